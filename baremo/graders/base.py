@@ -1,0 +1,90 @@
+"""What a grader tells the engine: when work is due, what the judge sees and how its answer is scored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple, Protocol
+from zoneinfo import ZoneInfo
+
+from baremo.calls import Json
+from baremo.project import Waits
+from baremo.transcript import Conversation, Turn
+from baremo.versions import Version
+from baremo.work import Work
+
+
+@dataclass(frozen=True)
+class Case:
+    """One conversation before one grader."""
+
+    conversation: Conversation
+    work: Work
+    versions: list[Version]
+    version: Version  # The one that applies.
+    waits: Waits
+    zone: ZoneInfo
+
+    @property
+    def turns_without_own_prompt(self) -> Sequence[Turn]:
+        """An instructions file stands in for the system messages that open the transcript."""
+        turns = self.conversation.turns
+        if self.version.instructions is None:
+            return turns
+        return turns[next((i for i, turn in enumerate(turns) if turn.message.role != "system"), 0) :]
+
+
+class Skip(NamedTuple):
+    reason: str
+
+
+class Due(NamedTuple):
+    at: datetime | None  # None once no further grade is allowed.
+    trigger: str  # A grade is owed when this digest differs from that of the last one.
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What the judge is to read, and the items it is to rule on."""
+
+    turns: Sequence[Turn]
+    items: tuple[str, ...]
+    settled: Json = field(default_factory=dict)  # Results that need no judge, by item.
+    items_per_call: int | None = None  # The judge's `criteria_per_call` by default.
+
+
+@dataclass(frozen=True)
+class Question:
+    system: str
+    schema: Json
+    answer_tokens: int  # Room for a full answer. A typical one takes under half of it.
+
+
+class Result(NamedTuple):
+    score: float | None
+    details: Json
+
+
+class Grader(Protocol):
+    def is_on(self, version: Version) -> bool: ...
+
+    def version_for(self, versions: list[Version], conversation: Conversation) -> Version: ...
+
+    def content(self, case: Case) -> str:
+        """A digest of what would be read. A grade of other content is stale."""
+
+    def plan(self, case: Case) -> Skip | Due: ...
+
+    def rubric_digest(self, version: Version) -> str:
+        """Changes when a version would be graded differently."""
+
+    def brief(self, case: Case) -> Brief: ...
+
+    def question(self, version: Version, items: tuple[str, ...], is_last: bool) -> Question: ...
+
+    def note(self, case: Case, items: tuple[str, ...], results: Json, is_last: bool) -> str:
+        """What follows the transcript in the prompt."""
+
+    def read(self, case: Case, items: tuple[str, ...], answer: Json, shown: Mapping[int, Turn], is_last: bool) -> Json:
+        """Checked results, by item. Raises InvalidAnswer."""
+
+    def conclude(self, case: Case, results: Json) -> Result: ...

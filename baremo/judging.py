@@ -1,0 +1,150 @@
+"""Takes one case from its first request to its result. The caller makes the calls."""
+
+from dataclasses import dataclass, replace
+
+from baremo import answers
+from baremo.calls import Json, Outcome, Reply, Request
+from baremo.graders import GRADERS
+from baremo.graders.base import Case, Question, Result
+from baremo.prices import Usage
+from baremo.prompting import DoesNotFit, Transcript, write_transcript
+from baremo.text import digest
+
+MAX_ATTEMPTS = 5
+MAX_OVERFLOWS = 8
+MAX_OUTPUT_TOKENS = 20_000
+# Low for prose and about right for JSON. If it proves too high, the provider says so and the prompt shrinks.
+BYTES_PER_TOKEN = 3
+
+
+@dataclass(frozen=True)
+class Limits:
+    """What grading needs to know about a judge."""
+
+    model: str
+    context_tokens: int
+    criteria_per_call: int
+    thinking_tokens: int = 0  # Reasoning counts against the output limit.
+
+
+@dataclass(frozen=True)
+class Failure:
+    outcome: Outcome
+    detail: str
+
+
+class Judging:
+    """Call `request`, hand its reply to `accept`, and repeat until `is_done` or `failure`."""
+
+    def __init__(self, case: Case, limits: Limits) -> None:
+        self.case, self.limits = case, limits
+        self.grader = GRADERS[case.work.grader]
+        self.brief = self.grader.brief(case)
+        self.subject = digest(case.work.grader, self.grader.rubric_digest(case.version), self.grader.content(case))
+        self.fingerprint = digest(self.subject, limits.model)
+        self.failure: Failure | None = None
+
+        saved = case.work.progress or {}
+        saved = saved if saved.get("fingerprint") == self.fingerprint else {}
+        self.results: Json = saved.get("results", {})
+        self.asked: int = saved.get("asked", 0)
+        self.truncated: bool = saved.get("truncated", False)
+        self.message_ids = [turn.message.id for turn in self.brief.turns]
+
+        self._context_tokens = limits.context_tokens
+        self._attempts = self._overflows = self._cut_offs = 0
+        self._correction = ""
+        self._sent: tuple[Request, Transcript] | None = None
+
+    @property
+    def is_done(self) -> bool:
+        return self.asked >= len(self.brief.items)
+
+    @property
+    def progress(self) -> Json | None:
+        """What to keep if the work is put back half done."""
+        saved = {"results": self.results, "asked": self.asked, "truncated": self.truncated}
+        return saved | {"fingerprint": self.fingerprint} if self.asked else None
+
+    def request(self) -> Request | None:
+        """The next call, or None if the prompt cannot be made to fit, which is a failure."""
+        items, is_last = self._group(self.asked)
+        question = self.grader.question(self.case.version, items, is_last)
+        wanted = (question.answer_tokens + self.limits.thinking_tokens) * 2**self._cut_offs
+        output_tokens = min(wanted, MAX_OUTPUT_TOKENS, self._context_tokens // 2)
+        note = "\n".join(filter(None, [self.grader.note(self.case, items, self.results, is_last), self._correction]))
+        try:
+            transcript = self._transcript(question, output_tokens, len(note.encode()))
+        except DoesNotFit:
+            detail = f"The rubric and instructions leave no room in {self._context_tokens:,} tokens."
+            self.failure = Failure(Outcome.TOO_LONG, detail)
+            return None
+        user = f"{transcript.text}\n{note}".rstrip()
+        request = Request(question.system, user, question.schema, output_tokens, self.subject)
+        self._sent = request, transcript
+        return request
+
+    def accept(self, reply: Reply) -> Reply:
+        """Take the reply to the last request. Returns it as it really turned out: an answer may be invalid."""
+        assert self._sent, "accept() follows request()"
+        request, transcript = self._sent
+        if reply.outcome is Outcome.ANSWERED:
+            try:
+                self._read(reply.text, transcript)
+            except answers.InvalidAnswer as fault:
+                reply = replace(reply, outcome=Outcome.INVALID, text=f"The answer could not be used: {fault}.")
+                self._correction = f"Your last reply could not be used: {fault}. Answer again in full."
+            else:
+                return reply
+        outcome = reply.outcome
+        if outcome is Outcome.TOO_LONG:
+            self._overflows += 1
+            sent = request.prompt_bytes // BYTES_PER_TOKEN + request.max_output_tokens
+            revealed = reply.context_tokens or self._context_tokens
+            is_news = revealed < self._context_tokens
+            self._context_tokens = revealed if is_news else int(min(self._context_tokens, sent) * 0.75)
+        else:
+            self._attempts += 1
+            self._cut_offs += outcome is Outcome.TRUNCATED
+        # The same request would only be rejected again.
+        if outcome is Outcome.REJECTED or self._attempts >= MAX_ATTEMPTS or self._overflows >= MAX_OVERFLOWS:
+            self.failure = Failure(outcome, reply.text)
+        return reply
+
+    def result(self) -> Result:
+        return self.grader.conclude(self.case, self.brief.settled | self.results)
+
+    def expected_usage(self) -> list[Usage]:
+        """A guess at each call still to be made, for estimates."""
+        usages, start = [], self.asked
+        while start < len(self.brief.items):
+            items, is_last = self._group(start)
+            question = self.grader.question(self.case.version, items, is_last)
+            try:
+                transcript = self._transcript(question, question.answer_tokens, 0)
+            except DoesNotFit:
+                break
+            prompt_bytes = Request(question.system, transcript.text, question.schema, 0).prompt_bytes
+            usages.append(Usage(prompt_bytes // 4, question.answer_tokens // 3 + self.limits.thinking_tokens // 8))
+            start += len(items)
+        return usages
+
+    def _group(self, start: int) -> tuple[tuple[str, ...], bool]:
+        end = start + (self.brief.items_per_call or self.limits.criteria_per_call)
+        return self.brief.items[start:end], end >= len(self.brief.items)
+
+    def _transcript(self, question: Question, output_tokens: int, note_bytes: int) -> Transcript:
+        room = (self._context_tokens - output_tokens) * BYTES_PER_TOKEN - len(question.system.encode()) - note_bytes
+        case = self.case
+        return write_transcript(case.conversation, self.brief.turns, case.work.agent, case.zone, room)
+
+    def _read(self, text: str, transcript: Transcript) -> None:
+        items, is_last = self._group(self.asked)
+        shown = {turn.number: turn for turn in transcript.turns}
+        self.results |= self.grader.read(self.case, items, answers.read_object(text), shown, is_last)
+        self.asked += len(items)
+        if transcript.truncated:
+            self.truncated = True
+            self.message_ids = [turn.message.id for turn in transcript.turns]
+        self._attempts = self._cut_offs = 0
+        self._correction = ""

@@ -1,0 +1,22 @@
+name: baremo
+version: "1.0.0"
+profile: baremo
+require-dbt-version: [">=1.11.0", "<1.12.0"]
+
+flags:
+  send_anonymous_usage_stats: false
+
+models:
+  baremo:
+    # Staging and intermediate models select only what has changed, and exist only inside the marts' SQL.
+    # So nothing but marts stands in the analysts' schema, and a refresh has no views to rebuild.
+    +materialized: ephemeral
+    marts:
+      +materialized: incremental
+      +incremental_strategy: replace_changed
+      +on_schema_change: append_new_columns
+      # A rebuild would drop the table, and with it every view that an analyst has made on it.
+      +full_refresh: false
+      +contract: {enforced: true}
+      +pre-hook: "{{ note_days() }}"
+      +post-hook: "{{ note_days() }}"

@@ -1,0 +1,2 @@
+-- One row per changed conversation that has an evaluation.
+{{ current_grades(ref('stg_evaluations')) }}

@@ -1,0 +1,21 @@
+select
+    conversation_key,
+    workspace,
+    agent,
+    conversation_id,
+    visitor_id,
+    visitor_name,
+    channel,
+    url,
+    metadata,
+    started_at,
+    (started_at at time zone timezone)::date as started_local_date,
+    last_message_at,
+    message_count,
+    visitor_messages,
+    agent_messages,
+    staff_messages,
+    coalesce(is_test, false) as is_test,
+    is_history,
+    times_estimated
+from {{ ref('stg_conversations') }}

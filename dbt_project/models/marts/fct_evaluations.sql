@@ -1,0 +1,18 @@
+select
+    conversation_key,
+    workspace,
+    agent,
+    conversation_id,
+    channel,
+    local_date,
+    visitor_id,
+    visitor_name,
+    score as overall_score,
+    result ->> 'summary' as summary,
+    evaluation_count,
+    agent_version,
+    model,
+    template_digest,
+    is_truncated,
+    graded_at
+from {{ ref('int_current_evaluations') }}

@@ -1,0 +1,11 @@
+sources:
+  - name: baremo_raw
+    tables:
+      - name: conversations
+      - name: messages
+      - name: workspaces
+  - name: baremo_grading
+    tables:
+      - name: work
+      - name: evaluations
+      - name: judge_calls

@@ -1,0 +1,3 @@
+-- Every evaluation of each changed conversation, current or not.
+select * from {{ source('baremo_grading', 'evaluations') }}
+where {{ in_batch('conversation') }}

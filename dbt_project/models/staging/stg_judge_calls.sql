@@ -1,0 +1,3 @@
+-- One row per new call.
+select * from {{ source('baremo_grading', 'judge_calls') }}
+where {{ in_batch('call') }}

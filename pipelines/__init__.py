@@ -1,0 +1,1 @@
+"""Dagster's assets, checks, sensors and definitions, and the command line."""

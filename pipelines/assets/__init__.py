@@ -1,0 +1,1 @@
+"""Assets are thin: each calls a service and reports counts. Data moves through Postgres."""

@@ -1,0 +1,88 @@
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+
+from dagster import (
+    AssetExecutionContext,
+    AssetKey,
+    AssetSpec,
+    Config,
+    MaterializeResult,
+    MetadataValue,
+    ResourceParam,
+    multi_asset,
+)
+from pydantic import Field
+
+from pipelines.assets.transcripts import MESSAGES
+from pipelines.resources import Baremo
+from services.engine import grade_due
+from services.engine.jobs import Tally
+from warehouse.queue import count_due
+
+WORK = AssetKey(["baremo_grading", "work"])
+JUDGE_CALLS = AssetKey(["baremo_grading", "judge_calls"])
+GRADES = {"evaluation": AssetKey(["baremo_grading", "evaluations"])}
+
+_DESCRIPTIONS = {
+    GRADES[
+        "evaluation"
+    ]: "One row per evaluation of an ended conversation on your own criteria. The newest is current.",
+    WORK: "One row per conversation, agent and grader: its status, the reason for it, and when it is due.",
+    JUDGE_CALLS: "The ledger: one row per call to a model, failed ones too, with its tokens and cost.",
+}
+
+
+class Shift(Config):
+    seconds: int | None = Field(None, description="Take no new work after this long, so that the marts get their turn.")
+
+
+# One step for all graders, since they share the judge's rate limit and the budget.
+@multi_asset(
+    name="baremo_grades",
+    group_name="baremo_grading",
+    can_subset=True,
+    specs=[
+        AssetSpec(key, deps=[MESSAGES], description=description, kinds={"python", "postgres"}, skippable=True)
+        for key, description in _DESCRIPTIONS.items()
+    ],
+)
+def grades(
+    context: AssetExecutionContext, config: Shift, baremo: ResourceParam[Baremo]
+) -> Iterator[MaterializeResult[None]]:
+    selected = context.selected_asset_keys
+    graders = [name for name, key in GRADES.items() if key in selected] or list(GRADES)
+    with baremo.session() as session:
+        now = session.clock.now()
+        due = count_due(session.connection, now, graders)
+        until = now + timedelta(seconds=config.seconds) if config.seconds else None
+        tally = grade_due(
+            session, graders, until, lambda so_far: baremo.observer.working("Grading", so_far.handled, due)
+        )
+    baremo.observer.graded(tally)
+    for lane, stop in tally.stops.items():
+        context.log.warning(f"{'/'.join(lane)} is waiting: {stop.reason}. {stop.detail or ''}")
+    metadata = {key: {"graded": tally.graded[name]} for name, key in GRADES.items()}
+    for key, values in (metadata | {WORK: _work_metadata(tally), JUDGE_CALLS: _call_metadata(tally)}).items():
+        if key in selected:
+            yield MaterializeResult(asset_key=key, metadata=values)
+
+
+def _work_metadata(tally: Tally) -> dict[str, Any]:
+    rows = [f"| {status} | {reason} | {count} |" for (status, reason), count in sorted(tally.ungraded.items())]
+    table = "\n".join(["| status | reason | count |", "|---|---|---|", *rows]) if rows else "None."
+    return {
+        "graded": tally.graded.total(),
+        "reused": tally.reused,
+        "failed": sum(count for (status, _), count in tally.ungraded.items() if status == "failed"),
+        "not_graded": MetadataValue.md(table),
+    }
+
+
+def _call_metadata(tally: Tally) -> dict[str, Any]:
+    return {
+        "calls": tally.calls,
+        "input_tokens": tally.input_tokens,
+        "output_tokens": tally.output_tokens,
+        "cost_usd": round(float(tally.cost_usd), 6),
+    }

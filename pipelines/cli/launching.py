@@ -1,0 +1,91 @@
+"""Runs the Dagster job in this process, on the project's instance, so that the run shows in the UI."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from dagster import DagsterInstance
+
+from pipelines.cli.ingesting import Inputs, show_load
+from pipelines.cli.terminal import Activity, complain, say
+from pipelines.instance import instance_environment
+from pipelines.observer import Observer
+from pipelines.resources import Baremo
+from services.data_checks import Finding
+from services.engine.jobs import Tally
+from services.loading import LoadReport
+from services.session import Session
+from warehouse.connection import Lock, holding
+
+
+class Outcome(Observer):
+    def __init__(self, activity: Activity) -> None:
+        self.activity = activity
+        self.tally = Tally()
+        self.went_wrong = False
+        self.marts_built = False
+
+    def working(self, activity: str, done: int | None = None, total: int | None = None) -> None:
+        self.activity.show(activity, done, total)
+
+    def loaded(self, report: LoadReport) -> None:
+        show_load(report)
+        self.went_wrong |= report.went_wrong
+
+    def graded(self, tally: Tally) -> None:
+        self.tally = tally
+        self.went_wrong |= tally.went_wrong
+
+    def checked(self, findings: list[Finding]) -> None:
+        for finding in findings:
+            if not finding.passed:
+                say(
+                    f"The check {finding.check.name} did not hold. Expected: {finding.check.description}",
+                    "yellow",
+                )
+
+
+def launch(session: Session, inputs: Inputs) -> Outcome:
+    with Activity() as activity, project_instance(session) as instance:
+        activity.show("Starting")
+        from pipelines.factory import build_definitions
+
+        outcome = Outcome(activity)
+        job = build_definitions(Baremo(session.project.folder, session.clock, outcome)).resolve_job_def(
+            "baremo_pipeline"
+        )
+        files = {
+            "files": [str(path.absolute()) for path in inputs.files],
+            "workspace": inputs.workspace,
+            "agent": inputs.agent,
+            "format": inputs.format,
+        }
+        result = job.execute_in_process(
+            {
+                "ops": {"baremo_transcripts": {"config": files}},
+                "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
+            },
+            instance,
+            raise_on_error=False,
+            tags={"baremo/cause": "command line"},
+        )
+    for event in result.get_step_failure_events():
+        error = event.step_failure_data.error
+        cause = error and (error.cause or error)
+        complain(
+            f"The step {event.step_key} failed: {cause.message.partition(': ')[2].strip() if cause else 'it was stopped'}"
+        )
+    outcome.marts_built = result.success
+    outcome.went_wrong |= not result.success
+    return outcome
+
+
+@contextmanager
+def project_instance(session: Session) -> Iterator[DagsterInstance]:
+    os.environ.update(instance_environment(session.project.folder))
+    with holding(session.connection, Lock.MIGRATIONS):  # Dagster makes its tables on first use, with no lock.
+        instance = DagsterInstance.get()
+    with instance:
+        # Otherwise each event opens connections of its own.
+        instance.optimize_for_webserver(statement_timeout=0, pool_recycle=3600, max_overflow=10)
+        yield instance

@@ -1,0 +1,46 @@
+"""`sql` and `db url`."""
+
+import csv
+import sys
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+
+from baremo.project_folder import project_folder
+from baremo.spreadsheets import cell
+from pipelines.cli.terminal import say, table
+from resources.database import database_url, open_warehouse
+from services.querying import query
+
+TABLE_ROWS = 1000
+
+
+def show(folder: Path, sql: str, output: str) -> None:
+    with open_warehouse(project_folder(folder)) as connection, query(connection, sql) as (columns, rows):
+        if output == "csv":
+            writer = csv.writer(sys.stdout, lineterminator="\n")
+            writer.writerow(columns)
+            writer.writerows(map(cell, row) for row in rows)
+        elif output == "json":
+            encode = msgspec.json.Encoder(decimal_format="number", enc_hook=str).encode
+            # Two columns may share a name, and two keys may not.
+            keys = [name if columns.index(name) == i else f"{name}_{i + 1}" for i, name in enumerate(columns)]
+            sys.stdout.write("[")
+            for position, row in enumerate(rows):
+                sys.stdout.write((",\n" if position else "") + encode(dict(zip(keys, row, strict=True))).decode())
+            sys.stdout.write("]\n")
+        else:
+            table(
+                columns,
+                (
+                    [f"{v:.6g}" if isinstance(v, float) and abs(v) < 1e5 else v for v in row]
+                    for row in islice(rows, TABLE_ROWS)
+                ),
+            )
+            if next(rows, None) is not None:
+                say(f"These are the first {TABLE_ROWS:,} rows. --format csv gives them all.")
+
+
+def print_url(folder: Path) -> None:
+    print(database_url(project_folder(folder)))

@@ -1,0 +1,120 @@
+"""`run`, `backfill` and `retry`: each readies some work, and then runs the pipeline."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from baremo.project_folder import read_project
+from baremo.text import counted
+from pipelines.cli import drafts, summary
+from pipelines.cli.ingesting import Inputs, load_all, show_load
+from pipelines.cli.terminal import confirm, say, table, usd
+from services import publishing, regrading
+from services.checking import judges_of
+from services.estimating import estimate_due
+from services.inbox import load_inbox
+from services.session import Session, open_session
+from warehouse.work import Selection as Selection
+
+
+def run(
+    folder: Path,
+    inputs: Inputs,
+    regrade: bool = False,
+    dry_run: bool = False,
+    yes: bool = False,
+    hint: bool = True,
+) -> int:
+    settings = read_project(folder).settings
+    inputs.check(settings)
+    judges_of(settings, need_key=not dry_run)
+    with open_session(folder) as session:
+
+        def publish() -> list[publishing.Published]:
+            return publishing.publish(session, None if regrade else publishing.never_published(session))
+
+        def publish_and_backfill() -> list[publishing.Published]:
+            published = publish()
+            if regrade:
+                regrading.request_backfill(session, Selection())
+            return published
+
+        if not (dry_run or regrade):
+            drafts.announce(publish())
+            return _run_pipeline(session, inputs, hint)
+        # The estimate, and the backfill, must cover these files too.
+        with session.connection.transaction(force_rollback=dry_run):
+            reports = load_all(session, inputs)
+            for report in load_inbox(session):
+                show_load(report)
+                reports.append(report)
+            agreed = _agree(session, publish_and_backfill, dry_run, yes)
+        code = int(any(report.went_wrong for report in reports))
+        if not agreed:
+            return code
+        drafts.announce(publish_and_backfill())
+        return max(code, _run_pipeline(session, Inputs(), hint))
+
+
+def backfill(folder: Path, selection: Selection, sample: int | None, dry_run: bool, yes: bool) -> int:
+    judges_of(read_project(folder).settings, need_key=not dry_run)
+    with open_session(folder) as session:
+
+        def request() -> list[publishing.Published]:
+            published = publishing.publish(session, publishing.never_published(session))
+            regrading.request_backfill(session, selection, sample)
+            return published
+
+        if not _agree(session, request, dry_run, yes):
+            return 0
+        drafts.announce(request())
+        return _run_pipeline(session, Inputs())
+
+
+def retry(folder: Path, selection: Selection) -> int:
+    judges_of(read_project(folder).settings)
+    with open_session(folder) as session:
+        count = regrading.retry(session, selection)
+        say(f"Trying {counted(count, 'failed grade')} again." if count else "No failed work matches.")
+        return _run_pipeline(session, Inputs()) if count else 0
+
+
+def _agree(session: Session, queue_work: Callable[[], object], dry_run: bool, yes: bool) -> bool:
+    """Rehearse queueing the work, show what it would cost, and say whether to go ahead."""
+    with session.connection.transaction(force_rollback=True):
+        regrading.try_judges_again(session)
+        queue_work()
+        estimates = estimate_due(session)
+    calls, cost = sum(e.calls for e in estimates), sum(e.cost_usd for e in estimates)
+    if estimates:
+        rows = [
+            (
+                e.workspace,
+                e.grader,
+                f"{e.to_grade:,.0f}",
+                f"{e.already_graded:,.0f}",
+                f"{e.calls:,.0f}",
+                usd(e.cost_usd),
+            )
+            for e in estimates
+        ]
+        table(("workspace", "grader", "to grade", "already graded", "calls", "cost"), rows)
+    say(f"Estimate: {counted(round(calls), 'call')}, about {usd(cost)}.")
+    for name, workspace in session.project.settings.workspaces.items():
+        own, daily = [e for e in estimates if e.workspace == name], workspace.budget.daily_usd
+        if sum(e.history_usd for e in own) > daily:
+            say(f"History in {name} is graded as far as {usd(daily)} goes. The rest will need `baremo backfill`.")
+        elif sum(e.cost_usd for e in own) > daily:
+            say(f"That is more than the {usd(daily)} a day that {name} allows, so it will take more than one day.")
+    if dry_run:
+        say("This was a dry run: nothing was stored and no judge was called.")
+        return False
+    return yes or not calls or confirm("Go ahead?")
+
+
+def _run_pipeline(session: Session, inputs: Inputs, hint: bool = True) -> int:
+    from pipelines.cli.launching import launch
+
+    regrading.try_judges_again(session)
+    outcome = launch(session, inputs)
+    summary.show(session, outcome.tally, outcome.marts_built, hint)
+    return int(outcome.went_wrong)

@@ -1,0 +1,60 @@
+"""`init` and `demo`."""
+
+import shlex
+from pathlib import Path
+
+from baremo.clock import Clock
+from baremo.project_folder import read_project
+from pipelines.cli.terminal import say, table
+from services import scaffolding
+
+
+def init(folder: Path) -> None:
+    scaffolding.start_project(folder)
+    judge = read_project(folder).settings.judge
+    assert judge
+    say(f"Wrote {folder / 'baremo.yaml'}, with {judge.model} as the judge and three example criteria.\n")
+    say("Next:", "bold")
+    steps = [
+        ("edit baremo.yaml", "Set the language and timezone, and write your own criteria."),
+        (f"export {judge.provider.upper()}_API_KEY=...", "The judge's key. `baremo check` tries it."),
+        (
+            "baremo run chats.csv",
+            "One message per row: conversation_id, role, text and, if you have it, sent_at.",
+        ),
+    ]
+    table(None, _from(folder) + steps, indent=2)
+
+
+def demo(folder: Path, judge: str | None) -> int:
+    from pipelines.cli import running
+    from pipelines.cli.ingesting import Inputs
+    from services.demo import make_demo, refuse_real_data
+
+    is_rerun = (folder / "baremo.yaml").exists()
+    conversations = make_demo(folder, Clock().now(), judge)
+    refuse_real_data(folder)
+    settings = read_project(folder).settings.judge
+    is_recorded = settings is not None and settings.provider == "recorded"
+    say(f"The demo project is in {folder}. Its conversations are fictional and model-written.")
+    if is_recorded:
+        say(
+            "No judge is called: its answers are recorded and model-written, and say nothing of a live judge's quality."
+        )
+    say()
+    code = running.run(folder, Inputs([conversations]), regrade=is_rerun and judge is not None, hint=False)
+    say("\nTry next:", "bold")
+    steps = [
+        ("baremo explain ventas-04", "One conversation's grades, with their evidence."),
+        ('baremo sql "table agg_evaluation_daily"', "The marts are plain Postgres tables."),
+        ("baremo up", "The Dagster UI, with the sensors running."),
+        ("baremo demo . --judge openai:gpt-6-luna", "The same conversations before a live judge."),
+        ("baremo down", "Stop the demo's Postgres."),
+        ("baremo init ../my-project", "Start on your own conversations."),
+    ]
+    table(None, _from(folder) + steps, indent=2)
+    return code
+
+
+def _from(folder: Path) -> list[tuple[str, str]]:
+    return [] if folder.resolve() == Path.cwd() else [(f"cd {shlex.quote(str(folder))}", "")]

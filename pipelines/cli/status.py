@@ -1,0 +1,70 @@
+"""`status`: the backlog and the spend."""
+
+from collections import Counter
+from itertools import groupby
+from pathlib import Path
+
+from baremo.text import counted
+from baremo.work import REASONS
+from pipelines.cli.drafts import mention_draft
+from pipelines.cli.terminal import local_time, say, table, usd
+from services.session import open_session
+from warehouse import ledger, reports
+from warehouse.connection import Row
+
+_STATUSES = ("graded", "waiting", "skipped", "failed")
+
+
+def show(folder: Path) -> None:
+    with open_session(folder) as session:
+        connection, catalog, now = session.connection, session.catalog(), session.clock.now()
+        counts = reports.work_counts(connection)
+        for workspace, zone in catalog.zones.items():
+            funds = ledger.read_funds(connection, workspace, now)
+            monthly = f" of {usd(funds.monthly)}" if funds.monthly is not None else ""
+            say(
+                f"{workspace}: spent {usd(funds.spent_today)} of {usd(funds.daily)} today, {usd(funds.spent_this_month)}{monthly} this month",
+                "bold",
+            )
+            own, lines = [row for row in counts if row["workspace"] == workspace], []
+            for (agent, grader), group in groupby(own, key=lambda row: (row["agent"], row["grader"])):
+                rows, version = list(group), catalog.current(workspace, agent)
+                totals = [f"{sum(row['count'] for row in rows if row['status'] == status):,}" for status in _STATUSES]
+                due_at = min((row["due_at"] for row in rows if row["due_at"]), default=None)
+                stale = f"{sum(row['stale'] for row in rows):,}"
+                lines.append(
+                    (
+                        agent,
+                        version and version.number,
+                        grader,
+                        *totals,
+                        stale,
+                        due_at and local_time(due_at, zone),
+                    )
+                )
+            if lines:
+                table(("agent", "version", "grader", *_STATUSES, "stale", "first due"), lines, indent=2)
+            else:
+                say("  No conversations yet. Load some with `baremo run FILE`.")
+            say()
+        show_ungraded(counts)
+        for reason, detail in {row["reason"]: row["detail"] for row in counts if row["detail"]}.items():
+            say(f"  {reason}: {detail}", "red")
+        for load in reports.troubled_files(connection):
+            trouble = load["error"] or f"{counted(load['rejected'], 'row')} set aside in baremo_raw.rejected_rows."
+            say(f"{load['file']}: {trouble}", "yellow")
+        mention_draft(session)
+
+
+def show_ungraded(counts: list[Row]) -> None:
+    totals: Counter[tuple[str, str]] = Counter()
+    for row in counts:
+        if row["reason"]:
+            totals[row["status"], row["reason"]] += row["count"]
+    if totals:
+        say("Not graded:")
+        table(
+            None,
+            [(f"{n:,}", status, reason, REASONS[reason]) for (status, reason), n in sorted(totals.items())],
+            indent=2,
+        )

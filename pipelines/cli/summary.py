@@ -1,0 +1,79 @@
+"""What a run prints when it ends."""
+
+import shlex
+
+from baremo.text import counted, shorten
+from baremo.work import REASONS
+from pipelines.cli import status
+from pipelines.cli.drafts import mention_draft
+from pipelines.cli.terminal import say, score, table, usd
+from services.engine.jobs import Tally
+from services.reporting import predates
+from services.session import Session
+from warehouse import reports
+from warehouse.connection import Row
+
+
+def show(session: Session, tally: Tally, with_results: bool, hint: bool) -> None:
+    versions, is_outdated, example = session.catalog().versions, False, None
+    for totals in reports.evaluation_totals(session.connection) if with_results else ():
+        example = _show_evaluations(session, totals) or example
+        is_outdated |= predates("evaluation", totals["versions"], versions[totals["workspace"], totals["agent"]])
+    graded = ", ".join(f"{count:,} {grader}" for grader, count in tally.graded.items()) or "nothing new"
+    reused = f" ({tally.reused:,} already had this rubric and model)" if tally.reused else ""
+    say(f"\nThis run graded {graded}{reused}: {counted(tally.calls, 'call')}, {usd(tally.cost_usd)}.", "bold")
+    status.show_ungraded(reports.ungraded_counts(session.connection))
+    for reason, detail in ({stop.reason: stop.detail for stop in tally.stops.values()} | tally.details).items():
+        if detail and reason in REASONS:
+            say(f"  {reason}: {detail}", "red")
+    if not mention_draft(session) and is_outdated:
+        say(
+            "\nSome of these results predate the current criteria. `baremo run --regrade` grades them again.",
+            "yellow",
+        )
+    elif hint and example and tally.graded:
+        say(f"\n`baremo explain {shlex.quote(example)}` shows the evidence behind a score.")
+        say("After editing the criteria in baremo.yaml, `baremo run --regrade` shows the new scores.")
+    elif not reports.any_conversation(session.connection):
+        say("There are no conversations yet. Load some with `baremo run FILE`.")
+
+
+def _show_evaluations(session: Session, totals: Row) -> str | None:
+    """Returns the id of the worst conversation."""
+    agent = totals["workspace"], totals["agent"]
+    say(
+        f"\n{'/'.join(agent)}: mean score {score(totals['mean_score'])}, {totals['graded']:,} of {totals['eligible']:,} evaluated",
+        "bold",
+    )
+    criteria = reports.criterion_totals(session.connection, *agent)
+    names = [row["criterion"] for row in criteria]
+    rows = [
+        (
+            row["criterion"] + (f" ({row['criterion_revision']})" if names.count(row["criterion"]) > 1 else ""),
+            _result(row),
+        )
+        for row in criteria
+    ]
+    example = None
+    for label, best in (("Best", True), ("Worst", False)):
+        if (row := reports.extreme_evaluation(session.connection, *agent, best)) and row["conversation_id"] != example:
+            example = row["conversation_id"]
+            rows.append(
+                (
+                    f"{label}: {shorten(example, 40)} ({score(row['overall_score'])})",
+                    shorten(row["summary"], 220),
+                )
+            )
+    table(None, rows, indent=2)
+    return example
+
+
+def _result(row: Row) -> str:
+    if row["scored"]:
+        text = f"mean {score(row['mean_points'])} / {row['max_points']} over {row['scored']:,}"
+    elif decided := row["successes"] + row["failures"]:
+        text = f"{row['successes'] / decided:.0%} yes ({row['successes']:,} of {decided:,})"
+    else:
+        text = "no result"
+    text += ", lower is better" if row["lower_is_better"] else ""
+    return text + (f", {row['left_out']:,} with too little to tell" if row["left_out"] else "")

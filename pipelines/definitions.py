@@ -1,0 +1,9 @@
+"""The Dagster code location. BAREMO_PROJECT names the project's folder. Loading it connects to nothing."""
+
+import os
+from pathlib import Path
+
+from pipelines.factory import build_definitions
+from pipelines.resources import Baremo
+
+defs = build_definitions(Baremo(Path(os.environ.get("BAREMO_PROJECT", ".")).resolve()))

@@ -1,0 +1,18 @@
+from dagster import Definitions, ResourceDefinition, in_process_executor
+
+from pipelines.checks import data_checks
+from pipelines.jobs import ASSETS, pipeline
+from pipelines.resources import Baremo
+from pipelines.sensors import baremo_inactivity, baremo_inbox
+
+
+def build_definitions(baremo: Baremo) -> Definitions:
+    return Definitions(
+        assets=ASSETS,
+        asset_checks=[data_checks],
+        jobs=[pipeline],
+        sensors=[baremo_inbox, baremo_inactivity],
+        resources={"baremo": ResourceDefinition.hardcoded_resource(baremo, "The Baremo project and its warehouse.")},
+        # The steps follow one another, so a process for each would only add its start-up.
+        executor=in_process_executor,
+    )

@@ -1,0 +1,1 @@
+"""Outside systems: judges, the database, dbt, and documents on disk or on the web."""

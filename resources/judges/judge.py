@@ -1,0 +1,74 @@
+"""A judge in use: its provider, behind a throttle. Every call returns a reply, and none raises."""
+
+import pkgutil
+import random
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Protocol
+
+from baremo.calls import BLOCKING, PASSING, Outcome, Reply, Request
+from baremo.text import shorten, storable
+from resources.judges.profile import Profile
+from resources.judges.throttle import Throttle
+
+# By name, so that only the SDK in use is imported.
+PROVIDERS = {
+    "openai": "resources.judges.openai_chat:OpenAIChat",
+    "anthropic": "resources.judges.anthropic_messages:AnthropicMessages",
+    "ollama": "resources.judges.ollama:Ollama",
+    "recorded": "resources.judges.recorded:Recorded",
+}
+
+MAX_SETBACKS = 6
+LONGEST_PAUSE = 60.0
+
+
+class Provider(Protocol):
+    async def ask(self, request: Request) -> Reply: ...
+
+    async def close(self) -> None: ...
+
+
+class Judge:
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        self.throttle = Throttle(profile.concurrency)
+        self.successes = 0
+        self._provider: Provider | None = None
+
+    async def ask(self, request: Request, is_wanted: Callable[[], bool] = lambda: True) -> Reply:
+        """`is_wanted` is asked after the wait for a place, so that queued calls can be dropped unpaid."""
+        entry_pass = await self.throttle.enter()
+        reply = Reply(Outcome.UNSENT)
+        try:
+            if is_wanted():
+                reply = await self._ask(request)
+        finally:
+            succeeded = reply.outcome not in (*PASSING, *BLOCKING, Outcome.REJECTED, Outcome.UNSENT)
+            self.successes += succeeded
+            self.throttle.leave(entry_pass, reply.outcome is Outcome.RATE_LIMITED, succeeded)
+        return reply
+
+    async def close(self) -> None:
+        if self._provider:
+            await self._provider.close()
+
+    async def _ask(self, request: Request) -> Reply:
+        if self._provider is None:
+            self._provider = pkgutil.resolve_name(PROVIDERS[self.profile.settings.provider])(self.profile)
+        started = time.perf_counter()
+        try:
+            reply = await self._provider.ask(request)
+        except (ValueError, LookupError, TypeError, AttributeError):
+            reply = Reply(Outcome.UNAVAILABLE, "The server's answer is not this API's. Check `base_url`.", None)
+        text = reply.text
+        if reply.outcome is not Outcome.ANSWERED:  # Some servers repeat the key in their errors.
+            text = shorten(storable(text.replace(self.profile.key, "[key]") if self.profile.key else text), 300)
+        return replace(reply, text=text, seconds=time.perf_counter() - started)
+
+
+def pause_after(setbacks: int, reply: Reply) -> float:
+    """How long to wait before trying again. The jitter keeps calls that failed together apart."""
+    backoff: float = 0.125 * 2**setbacks
+    return max(reply.retry_after or 0, backoff) * random.uniform(1, 1.25)

@@ -1,0 +1,41 @@
+"""Limits calls in flight: fewer at once after a rate limit, and back up as calls succeed."""
+
+import asyncio
+from collections import deque
+
+_CUT = 0.6
+_GROWTH_PER_SUCCESS = 0.25
+
+
+class Throttle:
+    def __init__(self, ceiling: int) -> None:
+        self.ceiling = ceiling
+        self.limit = float(ceiling)
+        self._in_flight = 0
+        self._cuts = 0
+        self._waiting: deque[asyncio.Future[None]] = deque()
+
+    async def enter(self) -> int:
+        """Wait for a place, in order of arrival. Returns a pass to hand to `leave`."""
+        place = asyncio.get_running_loop().create_future()
+        self._waiting.append(place)
+        self._admit()
+        await place
+        return self._cuts
+
+    def leave(self, entry_pass: int, was_limited: bool, succeeded: bool) -> None:
+        self._in_flight -= 1
+        # Calls that were in flight together are limited together, and count as one warning.
+        if was_limited and entry_pass == self._cuts:
+            self.limit = max(1.0, self.limit * _CUT)
+            self._cuts += 1
+        elif succeeded:
+            self.limit = min(float(self.ceiling), self.limit + _GROWTH_PER_SUCCESS)
+        self._admit()
+
+    def _admit(self) -> None:
+        while self._waiting and self._in_flight < int(self.limit):
+            place = self._waiting.popleft()
+            if not place.cancelled():
+                self._in_flight += 1
+                place.set_result(None)

@@ -1,0 +1,1 @@
+"""What the product does. Assets, commands and routes are thin callers of these."""

@@ -1,0 +1,78 @@
+"""The grading engine, which serves every grader.
+
+The event loop here only makes calls. All else happens in `Desk.exchange`, one transaction at a time
+and in a thread, so that the calls in flight carry on while Postgres works.
+"""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+
+from baremo.clock import Clock
+from baremo.graders import GRADERS
+from services.engine.desk import Desk
+from services.engine.jobs import Job, Tally
+from services.session import Session
+from warehouse import queue
+
+# Replies are committed together, once this long has passed or a quarter of the jobs in hand are back.
+_GATHER_SECONDS = 0.05
+# However slow the calls, look this often for new work and new versions.
+_LOOK_SECONDS = 1.0
+
+
+def grade_due(
+    session: Session,
+    graders: list[str] | None = None,
+    stop_claiming_at: datetime | None = None,
+    on_progress: Callable[[Tally], None] = lambda tally: None,
+) -> Tally:
+    """Grade until nothing that can be done now is left."""
+    with queue.enlisted(session.connection) as worker:
+        desk = Desk(session, worker, graders or list(GRADERS), stop_claiming_at)
+        asyncio.run(_make_calls(desk, session.clock, on_progress))
+        desk.close()
+    return desk.tally
+
+
+async def _make_calls(desk: Desk, clock: Clock, on_progress: Callable[[Tally], None]) -> None:
+    back: list[Job] = []
+    any_back, many_back = asyncio.Event(), asyncio.Event()
+    tasks: set[asyncio.Task[None]] = set()
+
+    async def call(job: Job) -> None:
+        assert job.request
+        if job.pause:
+            await clock.sleep(job.pause)
+        job.reply = await job.judge.ask(job.request, lambda: desk.is_wanted(job))
+        back.append(job)
+        any_back.set()
+        if len(back) * 4 >= len(desk.in_hand):
+            many_back.set()
+
+    try:
+        while True:
+            replies = back.copy()
+            back.clear()
+            any_back.clear()
+            many_back.clear()
+            ready, has_more = await asyncio.to_thread(desk.exchange, replies)
+            on_progress(desk.tally)
+            for task in [task for task in tasks if task.done()]:
+                tasks.remove(task)
+                task.result()
+            tasks.update(asyncio.create_task(call(job)) for job in ready)
+            if has_more:
+                continue
+            if not desk.in_hand:
+                return
+            with suppress(TimeoutError):
+                await asyncio.wait_for(any_back.wait(), _LOOK_SECONDS if tasks or back else _GATHER_SECONDS)
+                await asyncio.wait_for(many_back.wait(), _GATHER_SECONDS)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        for judge in desk.judges.values():
+            await judge.close()

@@ -1,0 +1,272 @@
+"""One worker's side of the queue: claims work, moves each job along, and reserves its next call."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace as copy_with
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from baremo.calls import BLOCKING, PASSING, Outcome, Reply
+from baremo.clock import day_end
+from baremo.errors import UserError
+from baremo.graders import GRADERS
+from baremo.judging import Judging
+from baremo.planning import case_for, plan_work
+from baremo.project import JudgeSettings
+from baremo.work import Priority, Status, Work
+from resources.judges.judge import LONGEST_PAUSE, MAX_SETBACKS, Judge, pause_after
+from resources.judges.profile import profile_of
+from services.engine import recording
+from services.engine.jobs import Ending, Job, Stop, Tally
+from services.metering import close_call, open_call
+from services.session import Session
+from warehouse import catalog, grades, ledger, queue, transcripts
+from warehouse.queue import Lane
+
+RETRY_AFTER_OUTAGE = timedelta(minutes=1)
+RETRY_AFTER_BLOCK = timedelta(minutes=5)
+# This many rejected requests in a row say more about the settings than about the conversations.
+MAX_REJECTIONS = 25
+_SWEEP_EVERY = 50
+
+
+class Desk:
+    def __init__(self, session: Session, worker: int, graders: list[str], stop_claiming_at: datetime | None) -> None:
+        self.session, self.connection, self.worker = session, session.connection, worker
+        self.graders, self.stop_claiming_at = graders, stop_claiming_at
+        self.catalog = session.catalog()
+        self.tally = Tally()
+        self.judges: dict[JudgeSettings | None, Judge] = {}
+        self.in_hand: dict[int | None, Job | None] = {}  # By work id, until its ending is committed.
+        self._unfunded: list[Job] = []
+        self._short_of_funds: set[str] = set()
+        self._endings: list[Ending] = []
+        self._served: set[Lane] = set()
+        self._history_closed: set[str] = set()
+        self._rejections: Counter[Judge] = Counter()
+        self._exchanges = 0
+        self._now = session.clock.now()
+
+    def exchange(self, replied: list[Job]) -> tuple[list[Job], bool]:
+        """Commit what came back. Returns the jobs to call next, and whether to exchange again at once."""
+        connection, self._now = self.connection, self.session.clock.now()
+        stops, closed = set(self.tally.stops), set(self._history_closed)
+        if self._exchanges % _SWEEP_EVERY == 0:
+            queue.free_dead_workers(connection)
+        self._exchanges += 1
+        with connection.transaction():
+            if catalog.count_versions(connection) != sum(map(len, self.catalog.versions.values())):
+                self.catalog = self.session.catalog()
+            calls = [self._advance(job) for job in replied]
+            self._hand_back()
+            deferred = len(self._endings)
+            self._claim()
+            ledger.lock_budgets(connection)
+            ledger.settle(connection, calls)
+            ready = self._fund()
+        for lane in self.tally.stops.keys() - stops:
+            self._hold(lane)
+        for workspace in self._history_closed - closed:
+            self.tally.ungraded["skipped", "needs_backfill"] += queue.skip_history(connection, workspace)
+        return ready, len(self._endings) > deferred
+
+    def is_wanted(self, job: Job) -> bool:
+        current = self.catalog.current(*job.lane)
+        return job.lane not in self.tally.stops and current is not None and GRADERS[job.work.grader].is_on(current)
+
+    def close(self) -> None:
+        self._now = self.session.clock.now()
+        for lane in self.tally.stops:
+            self._hold(lane)
+        queue.lift_holds(self.connection, self._served - self.tally.stops.keys())
+        ledger.renew_history_allowance(self.connection)
+
+    def _claim(self) -> None:
+        if self.stop_claiming_at and self._now >= self.stop_claiming_at:
+            return
+        held = Counter(job.judge for job in self.in_hand.values() if job)
+        rivals: dict[tuple[bool, Judge], list[Lane]] = defaultdict(list)
+        for lane, is_live in queue.due_lanes(self.connection, self._now, self.graders):
+            if (
+                lane not in self.tally.stops
+                and lane.workspace not in self._short_of_funds
+                and (judge := self._judge(lane))
+            ):
+                rivals[is_live, judge].append(lane)
+        claimed: list[tuple[Work, Judge]] = []
+        for (is_live, judge), lanes in sorted(rivals.items(), key=lambda item: not item[0][0]):
+            turn = self._exchanges % len(lanes)
+            for position, lane in enumerate(lanes[turn:] + lanes[:turn]):
+                # One set of calls in flight and one ready: the most that a crash can make us pay again.
+                room = 2 * judge.profile.concurrency - held[judge]
+                if room > 0:
+                    share = -(-room // (len(lanes) - position))
+                    found = queue.claim(self.connection, self.worker, lane, is_live, self.graders, self._now, share)
+                    claimed += [(work, judge) for work in found]
+                    held[judge] += len(found)
+                    self._served.add(lane)
+        self._open(claimed)
+
+    def _judge(self, lane: Lane) -> Judge | None:
+        settings = self.session.project.settings.judge_for(*lane)
+        if settings not in self.judges:
+            try:
+                self.judges[settings] = Judge(profile_of(settings))
+            except UserError as error:
+                self.tally.stops[lane] = Stop("judge_not_configured", str(error), self._now + RETRY_AFTER_BLOCK)
+        return self.judges.get(settings)
+
+    def _open(self, claimed: list[tuple[Work, Judge]]) -> None:
+        conversations = transcripts.read_conversations(self.connection, {work.conversation_key for work, _ in claimed})
+        earlier = defaultdict(list)
+        for grade in grades.of_conversations(self.connection, {w.conversation_key for w, _ in claimed if w.grade_id}):
+            earlier[grade.conversation_key, grade.agent, grade.grader].append(grade)
+        for stored, judge in claimed:
+            conversation = conversations[stored.conversation_key]
+            # The settings may have changed since it was planned.
+            work = plan_work(stored, conversation, self.catalog, self._now)
+            if work.due_at != self._now:
+                self.in_hand[work.id] = None
+                self._endings.append(Ending(work, conversation))
+                continue
+            job = Job(work, judge, Judging(case_for(work, conversation, self.catalog), judge.profile.limits))
+            self.in_hand[work.id] = job
+            history = earlier[work.conversation_key, work.agent, work.grader]
+            if paid_for := recording.reusable(history, job.judging, self._now):
+                self.tally.reused += 1
+                self._endings.append(Ending(work, conversation, job.judging, paid_for))
+            else:
+                self._continue(job)
+
+    def _continue(self, job: Job) -> None:
+        judging = job.judging
+        job.request = None if judging.is_done or judging.failure else judging.request()
+        if judging.failure:
+            self._put_back(job, "failed", f"judge_{judging.failure.outcome}", judging.failure.detail)
+        elif job.request:
+            self._unfunded.append(job)
+        else:
+            self.tally.graded[job.work.grader] += 1
+            grade = recording.grade_of(judging, job.judge.profile, self._now)
+            self._endings.append(Ending(job.work, judging.case.conversation, judging, grade))
+
+    def _advance(self, job: Job) -> ledger.Call:
+        assert job.call and job.reply
+        reply, job.pause = job.reply, 0
+        if reply.outcome is Outcome.UNSENT:
+            self._put_back_unwanted(job)
+        elif reply.outcome is Outcome.NOT_RECORDED:
+            self._put_back(job, "waiting", "judge_not_recorded", reply.text, self._tomorrow(job))
+        elif reply.outcome in (*PASSING, *BLOCKING):
+            self._set_back(job, reply)
+        else:
+            reply, job.setbacks = job.judging.accept(reply), 0
+            self._learn(job, reply)
+            self._continue(job)
+        call = close_call(job.call, reply, job.judge.profile)
+        if call.outcome:
+            self.tally.calls += 1
+            self.tally.input_tokens += call.input_tokens or 0
+            self.tally.output_tokens += call.output_tokens or 0
+            self.tally.cost_usd += call.cost_usd or 0
+        return call
+
+    def _learn(self, job: Job, reply: Reply) -> None:
+        """What one reply says about the judge itself."""
+        judge, limits = job.judge, job.judge.profile.limits
+        if reply.context_tokens and reply.context_tokens < limits.context_tokens:
+            judge.profile = copy_with(judge.profile, limits=copy_with(limits, context_tokens=reply.context_tokens))
+        self._rejections[judge] = self._rejections[judge] + 1 if reply.outcome is Outcome.REJECTED else 0
+        if self._rejections[judge] >= MAX_REJECTIONS:
+            self.tally.stops.setdefault(
+                job.lane, Stop("judge_misconfigured", reply.text, self._now + RETRY_AFTER_BLOCK)
+            )
+
+    def _set_back(self, job: Job, reply: Reply) -> None:
+        """Trouble that is no fault of the answer. It uses up no attempt, and never fails the work."""
+        others_succeed = job.setbacks > 0 and job.judge.successes > job.successes_before
+        if not job.setbacks or (others_succeed and reply.outcome is Outcome.RATE_LIMITED):
+            job.setbacks, job.successes_before, others_succeed = 0, job.judge.successes, False
+        job.setbacks += 1
+        job.pause = pause_after(job.setbacks, reply)
+        is_blocked = reply.outcome in BLOCKING
+        if job.setbacks < (2 if is_blocked else MAX_SETBACKS) and job.pause <= LONGEST_PAUSE:
+            self._unfunded.append(job)
+            return
+        wait = max(RETRY_AFTER_BLOCK if is_blocked else RETRY_AFTER_OUTAGE, timedelta(seconds=job.pause))
+        stop = Stop(f"judge_{reply.outcome}", reply.text, self._now + wait)
+        if not others_succeed:  # Otherwise the trouble is this job's alone.
+            self.tally.stops.setdefault(job.lane, stop)
+        self._put_back(job, "waiting", *stop)
+
+    def _fund(self) -> list[Job]:
+        """Reserve the worst case of each call. A job stays unfunded while other reservations are in its way."""
+        ready, waiting = [], []
+        funds: dict[str, ledger.Funds] = {}
+        blocked: set[str] = set()
+        for job in sorted(self._unfunded, key=lambda job: job.work.priority):
+            assert job.request
+            workspace, is_history = job.work.workspace, job.work.priority == Priority.HISTORY
+            if workspace not in funds:
+                funds[workspace] = ledger.read_funds(self.connection, workspace, self._now)
+            budget = funds[workspace]
+            cost = job.judge.profile.price.ceiling(job.request.most_usage)
+            if not self.is_wanted(job):
+                self._put_back_unwanted(job)
+            elif not budget.covers(cost, is_history) or (is_history and workspace in self._history_closed):
+                self._out_of_budget(job, cost, budget)
+            elif workspace in blocked or not budget.can_reserve(cost, is_history):
+                blocked.add(workspace)
+                waiting.append(job)
+            else:
+                funds[workspace] = budget._replace(reserved=budget.reserved + cost)
+                job.call = open_call(self.worker, job.lane, job.work.grader, job.judge.profile, cost, self._now)
+                job.call.conversation_key, job.call.is_history = job.work.conversation_key, is_history
+                ready.append(job)
+        self._unfunded, self._short_of_funds = waiting, blocked
+        ledger.reserve(self.connection, [job.call for job in ready if job.call])
+        return ready
+
+    def _out_of_budget(self, job: Job, cost: float, budget: ledger.Funds) -> None:
+        # A call that no day's budget could cover must not stand in the way of those that it can.
+        is_oversize = 0 < budget.daily < cost
+        detail = f"One call could cost {cost:.4f} USD, more than the whole daily budget." if is_oversize else None
+        if job.work.priority == Priority.HISTORY:
+            if not is_oversize:
+                self._history_closed.add(job.work.workspace)
+            self._put_back(job, "skipped", "needs_backfill", detail)
+        elif is_oversize:
+            self._put_back(job, "waiting", "no_budget", detail, self._tomorrow(job))
+        else:
+            self.tally.stops.setdefault(job.lane, Stop("no_budget", None, self._tomorrow(job)))
+            self._put_back_unwanted(job)
+
+    def _put_back_unwanted(self, job: Job) -> None:
+        if stop := self.tally.stops.get(job.lane):
+            self._put_back(job, "waiting", stop.reason, stop.detail, job.work.due_at)
+        else:
+            work = plan_work(job.work, job.judging.case.conversation, self.catalog, self._now)
+            self._endings.append(Ending(work, job.judging.case.conversation, job.judging))
+
+    def _put_back(
+        self, job: Job, status: Status, reason: str, detail: str | None, due_at: datetime | None = None
+    ) -> None:
+        work = replace(job.work, status=status, reason=reason, detail=detail, due_at=due_at)
+        self._endings.append(Ending(work, job.judging.case.conversation, job.judging))
+        self.tally.ungraded[status, reason] += 1
+        if detail:
+            self.tally.details.setdefault(reason, detail)
+
+    def _hand_back(self) -> None:
+        endings, self._endings = self._endings, []
+        self._endings = recording.record(self.connection, self.worker, endings, self.catalog, self._now)
+        for work_id in {ending.work.id for ending in endings} - {ending.work.id for ending in self._endings}:
+            del self.in_hand[work_id]
+
+    def _hold(self, lane: Lane) -> None:
+        stop = self.tally.stops[lane]
+        queue.hold(self.connection, lane, stop.reason, stop.detail, self._now, stop.until)
+
+    def _tomorrow(self, job: Job) -> datetime:
+        zone = self.catalog.zones[job.work.workspace]
+        return day_end(self._now.astimezone(zone).date(), zone)

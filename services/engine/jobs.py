@@ -1,0 +1,73 @@
+"""What the engine holds while it works."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from baremo.calls import Reply, Request
+from baremo.judging import Judging
+from baremo.transcript import Conversation
+from baremo.work import JUDGE_TROUBLE, Work
+from resources.judges.judge import Judge
+from warehouse.grades import Grade
+from warehouse.ledger import Call
+from warehouse.queue import Lane
+
+
+@dataclass(eq=False)
+class Job:
+    """Claimed work that needs the judge."""
+
+    work: Work
+    judge: Judge
+    judging: Judging
+    request: Request | None = None
+    call: Call | None = None
+    reply: Reply | None = None
+    pause: float = 0
+    setbacks: int = 0
+    successes_before: int = 0  # The judge's count when this job's setbacks began.
+
+    @property
+    def lane(self) -> Lane:
+        return Lane(self.work.workspace, self.work.agent)
+
+
+class Ending(NamedTuple):
+    """How claimed work is to be handed back."""
+
+    work: Work  # As it should be stored, unless it has a new grade or has moved on since the claim.
+    conversation: Conversation
+    judging: Judging | None = None
+    grade: Grade | None = None
+
+
+class Stop(NamedTuple):
+    """Why a lane gets no more calls in this run."""
+
+    reason: str
+    detail: str | None
+    until: datetime
+
+
+@dataclass
+class Tally:
+    graded: Counter[str] = field(default_factory=Counter)  # By grader.
+    reused: int = 0
+    ungraded: Counter[tuple[str, str]] = field(default_factory=Counter)  # By status and reason.
+    stops: dict[Lane, Stop] = field(default_factory=dict)
+    details: dict[str, str] = field(default_factory=dict)  # An example for each reason.
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float = 0
+
+    @property
+    def handled(self) -> int:
+        return self.graded.total() + self.reused + self.ungraded.total()
+
+    @property
+    def went_wrong(self) -> bool:
+        reasons = {reason for _, reason in self.ungraded} | {stop.reason for stop in self.stops.values()}
+        return not reasons.isdisjoint(JUDGE_TROUBLE)

@@ -1,0 +1,55 @@
+"""Estimates the calls and cost of the work that is due, from the prompts it would really send."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from baremo.judging import Judging
+from baremo.planning import case_for, plan_work
+from baremo.work import Priority
+from resources.judges.profile import profile_of
+from services.session import Session
+from warehouse import grades, transcripts, work
+
+SAMPLE = 300
+
+
+@dataclass
+class Estimate:
+    workspace: str
+    grader: str
+    to_grade: float = 0
+    already_graded: float = 0  # Under the same rubric and model, so free.
+    calls: float = 0
+    cost_usd: float = 0
+    history_usd: float = 0  # The part of the cost that one day's budget caps.
+
+
+def estimate_due(session: Session) -> list[Estimate]:
+    connection, catalog, now = session.connection, session.catalog(), session.clock.now()
+    estimates: dict[tuple[str, str], Estimate] = {}
+    for total, sample in work.sample_due(connection, now, SAMPLE):
+        if not sample:
+            continue
+        first, weight = sample[0], total / len(sample)
+        profile = profile_of(session.project.settings.judge_for(first.workspace, first.agent), need_key=False)
+        estimate = estimates.setdefault((first.workspace, first.grader), Estimate(first.workspace, first.grader))
+        keys = {item.conversation_key for item in sample}
+        conversations = transcripts.read_conversations(connection, keys)
+        paid = defaultdict(set)
+        for grade in grades.of_conversations(connection, keys):
+            paid[grade.conversation_key].add(grade.fingerprint)
+        for item in sample:
+            conversation = conversations[item.conversation_key]
+            if plan_work(item, conversation, catalog, now).due_at != now:
+                continue
+            judging = Judging(case_for(item, conversation, catalog), profile.limits)
+            if judging.fingerprint in paid[item.conversation_key]:
+                estimate.already_graded += weight
+                continue
+            usages = judging.expected_usage()
+            cost = weight * sum(map(profile.price.cost, usages))
+            estimate.to_grade += weight
+            estimate.calls += weight * len(usages)
+            estimate.cost_usd += cost
+            estimate.history_usd += cost if item.priority == Priority.HISTORY else 0
+    return [estimate for estimate in estimates.values() if estimate.to_grade or estimate.already_graded]

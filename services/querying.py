@@ -1,0 +1,34 @@
+"""Runs a person's own query, read-only."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain, islice
+from typing import Any
+
+import psycopg
+
+from baremo.errors import UserError
+from warehouse.connection import Connection
+
+
+@contextmanager
+def query(connection: Connection, sql: str) -> Iterator[tuple[list[str], Iterator[tuple[Any, ...]]]]:
+    """The column names and a stream of rows. The marts need no schema name."""
+    try:
+        with connection.transaction(force_rollback=True):
+            connection.execute("set transaction read only; set local search_path = baremo_analytics, public")
+            cursor = connection.cursor()
+            rows = cursor.stream(sql.encode())
+            try:
+                first = list(islice(rows, 1))
+                if not first:  # A stream with no rows does not name its columns.
+                    cursor.execute(sql.encode())
+                yield [column.name for column in cursor.description or ()], chain(first, rows)
+            finally:
+                rows.close()  # type: ignore[attr-defined]
+    except psycopg.errors.ReadOnlySqlTransaction:
+        raise UserError("`baremo sql` only reads. To write, connect to the URL that `baremo db url` prints.") from None
+    except psycopg.errors.UndefinedTable as error:
+        raise UserError(f"{error.diag.message_primary}. The marts appear after the first `baremo run`.") from None
+    except (psycopg.ProgrammingError, psycopg.DataError, psycopg.NotSupportedError) as error:
+        raise UserError(f"The query failed: {error}") from None

@@ -1,0 +1,56 @@
+"""Asks for work again: retries of what failed, and backfills under the current version."""
+
+from dataclasses import replace
+
+from baremo.errors import UserError
+from baremo.graders import GRADERS
+from baremo.versions import Catalog
+from services.session import Session
+from warehouse import loads, work
+from warehouse.connection import Lock, lock_until_commit
+from warehouse.work import Selection
+
+
+def retry(session: Session, selection: Selection) -> int:
+    with session.connection.transaction():
+        lock_until_commit(session.connection, Lock.CATALOG)
+        _agents(session.catalog(), selection)
+        return work.retry_failed(session.connection, selection, session.clock.now())
+
+
+def try_judges_again(session: Session) -> None:
+    """Someone who starts a run has likely mended the trouble, and should not wait out its pause."""
+    work.wake_after_trouble(session.connection, session.clock.now())
+
+
+def request_backfill(session: Session, selection: Selection, sample: int | None = None) -> int:
+    """Queue past conversations for every selected grader that is on. Returns how much was queued."""
+    connection = session.connection
+    with connection.transaction():
+        lock_until_commit(connection, Lock.CATALOG)
+        catalog = session.catalog()
+        versions = {
+            replace(selection, workspace=workspace, agent=agent, grader=name): version.number
+            for workspace, agent in _agents(catalog, selection)
+            for name, grader in GRADERS.items()
+            if selection.grader in (None, name)
+            and (version := catalog.current(workspace, agent))
+            and grader.is_on(version)
+        }
+        keys = work.backfill_candidates(connection, list(versions), sample)
+        now = session.clock.now()
+        queued = sum(work.request_backfill(connection, each, keys, version, now) for each, version in versions.items())
+        loads.refresh_statistics(connection, queued)
+    return queued
+
+
+def _agents(catalog: Catalog, selection: Selection) -> list[tuple[str, str]]:
+    if selection.grader not in (None, *GRADERS):
+        raise UserError(f"There is no grader {selection.grader!r}. Use one of: {', '.join(GRADERS)}.")
+    agents = [
+        key for key in catalog.versions if selection.workspace in (None, key[0]) and selection.agent in (None, key[1])
+    ]
+    if not agents and (selection.workspace or selection.agent):
+        known = ", ".join("/".join(key) for key in catalog.versions) or "none yet"
+        raise UserError(f"No published agent matches that workspace and agent. Published agents: {known}.")
+    return agents

@@ -1,0 +1,26 @@
+"""Whether a run is needed. Each answer takes a few index probes, however much is stored."""
+
+from baremo.graders import GRADERS
+from baremo.text import counted
+from services.inbox import new_files
+from services.session import Session
+from warehouse import changes, queue
+from warehouse.connection import Lock, is_held
+
+
+def inbox_needs_run(session: Session) -> str | None:
+    files = [] if is_held(session.connection, Lock.INBOX) else new_files(session)
+    return f"{counted(len(files), 'new file')} in the inbox" if files else None
+
+
+def work_needs_run(session: Session) -> str | None:
+    connection = session.connection
+    if queue.any_dead_worker(connection):
+        return "a worker died"
+    if is_held(connection, Lock.WORKER):
+        return None  # It claims whatever falls due, and its run then refreshes the marts.
+    if queue.due_lanes(connection, session.clock.now(), list(GRADERS), heed_holds=True):
+        return "work is due"
+    if changes.any_pending(connection) and not is_held(connection, Lock.MARTS):
+        return "the marts are behind"
+    return None

@@ -1,0 +1,1 @@
+"""Postgres: the schema, every operational query, and the embedded server."""

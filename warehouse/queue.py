@@ -1,0 +1,157 @@
+"""Hands due work to workers, one worker at a time. A worker never waits for a row's lock."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import NamedTuple
+
+from baremo.work import Priority, Work
+from warehouse import ledger
+from warehouse.connection import Connection, Lock, column, holders, holding, value
+from warehouse.work import COLUMNS, select_work, unlocked, update_work
+
+_DUE = "status = 'waiting' and due_at <= %(now)s and claimed_by is null"
+_OF_LANE = "workspace = %(workspace)s and agent = %(agent)s"
+_LIVE = f"priority = {Priority.LIVE}"
+_BACKLOG = f"priority > {Priority.LIVE}"
+_LIVE_ORDER = "due_at"
+_BACKLOG_ORDER = "priority, last_message_at desc"
+_DEAD_WORKERS = f"select worker from baremo_grading.workers where worker not in ({holders(Lock.WORKER)})"
+
+
+class Lane(NamedTuple):
+    """One agent's queue. Its work shares a judge and a budget."""
+
+    workspace: str
+    agent: str
+
+
+@contextmanager
+def enlisted(connection: Connection) -> Iterator[int]:
+    """Be a worker for as long as this connection lives."""
+    worker = int(value(connection, "select nextval('baremo_grading.worker_ids')"))
+    with holding(connection, Lock.WORKER, worker):
+        connection.execute("insert into baremo_grading.workers values (%s)", [worker])
+        yield worker
+        # After an error the row stays, and the next worker clears up as it would after a crash.
+        connection.execute("delete from baremo_grading.workers where worker = %s", [worker])
+
+
+def free_dead_workers(connection: Connection) -> None:
+    with connection.transaction():
+        dead = column(
+            connection,
+            f"delete from baremo_grading.workers where worker in ({_DEAD_WORKERS}) returning worker",
+        )
+        if dead:
+            connection.execute("update baremo_grading.work set claimed_by = null where claimed_by = any(%s)", [dead])
+            ledger.write_off(connection, dead)
+
+
+def any_dead_worker(connection: Connection) -> bool:
+    return bool(column(connection, _DEAD_WORKERS))
+
+
+def due_lanes(
+    connection: Connection, now: datetime, graders: list[str], heed_holds: bool = False
+) -> list[tuple[Lane, bool]]:
+    """Each lane with work to claim, and whether it is live work. A lane with both comes twice, live first."""
+    probe = f"""
+        select lane.workspace, lane.agent, {{is_live}} from lanes as lane, lateral (
+            select from baremo_grading.work
+            where workspace = lane.workspace and agent = lane.agent and grader = any(%(graders)s) and {_DUE}
+              and {{condition}}
+            order by {{order}} limit 1
+        ) as found
+    """
+    # Live work that falls due during a hold still needs a run, to be given the hold's reason.
+    live = probe.format(is_live="true", condition=f"{_LIVE} and due_at > lane.held_since", order=_LIVE_ORDER)
+    backlog = probe.format(
+        is_live="false", condition=f"{_BACKLOG} and lane.held_since = '-infinity'", order=_BACKLOG_ORDER
+    )
+    query = f"""
+        with lanes as (
+            select v.workspace, v.agent, coalesce(holds.since, '-infinity') as held_since
+            from baremo_grading.agent_versions as v
+            left join baremo_grading.holds on %(heed_holds)s and until > %(now)s
+                and (holds.workspace, holds.agent) = (v.workspace, v.agent)
+            where v.version = 1
+        )
+        {live} union all {backlog}
+    """
+    found = connection.execute(query, {"now": now, "graders": graders, "heed_holds": heed_holds})
+    return [(Lane(workspace, agent), is_live) for workspace, agent, is_live in found]
+
+
+def count_due(connection: Connection, now: datetime, graders: list[str]) -> int:
+    query = f"select count(*) from baremo_grading.work where {_DUE} and grader = any(%(graders)s)"
+    return int(value(connection, query, {"now": now, "graders": graders}))
+
+
+def claim(
+    connection: Connection,
+    worker: int,
+    lane: Lane,
+    is_live: bool,
+    graders: list[str],
+    now: datetime,
+    limit: int,
+) -> list[Work]:
+    """Live work in the order it fell due. Backfills and then history, newest first."""
+    tier, order = (_LIVE, _LIVE_ORDER) if is_live else (_BACKLOG, _BACKLOG_ORDER)
+    query = f"""
+        with claimed as (
+            update baremo_grading.work set claimed_by = %(worker)s where id = any(array(
+                select id from baremo_grading.work
+                where {_OF_LANE} and {tier} and {_DUE} and grader = any(%(graders)s)
+                order by {order} limit %(limit)s for no key update skip locked
+            ))
+            returning {COLUMNS}
+        )
+        select * from claimed order by {order}
+    """
+    parameters = lane._asdict() | {"worker": worker, "graders": graders, "now": now, "limit": limit}
+    return [Work(*row) for row in connection.execute(query, parameters, binary=True).fetchall()]
+
+
+def lock_claimed(connection: Connection, worker: int, ids: Collection[int]) -> tuple[dict[int, Work], set[int]]:
+    """This worker's work as it now stands, and the ids of that which a load has locked for now."""
+    mine, parameters = (
+        "id = any(%(ids)b::bigint[]) and claimed_by = %(worker)s",
+        {"ids": list(ids), "worker": worker},
+    )
+    locked = {w.id: w for w in select_work(connection, f"{mine} for no key update skip locked", parameters) if w.id}
+    if len(locked) == len(ids):
+        return locked, set()
+    return locked, {w.id for w in select_work(connection, mine, parameters) if w.id and w.id not in locked}
+
+
+def hold(connection: Connection, lane: Lane, reason: str, detail: str | None, now: datetime, until: datetime) -> None:
+    """Say why a lane's due work is not being done, and keep the sensor quiet meanwhile."""
+    parameters = lane._asdict() | {"reason": reason, "detail": detail, "now": now, "until": until}
+    unmarked = f"{_OF_LANE} and {_DUE} and reason <> %(reason)s"
+    update_work(connection, "reason = %(reason)s, detail = %(detail)s", unlocked(unmarked), parameters)
+    connection.execute(
+        """
+        insert into baremo_grading.holds values (%(workspace)s, %(agent)s, %(now)s, %(until)s)
+        on conflict (workspace, agent) do update set since = excluded.since, until = excluded.until
+        """,
+        parameters,
+    )
+
+
+def lift_holds(connection: Connection, lanes: Collection[Lane]) -> None:
+    for lane in lanes:
+        connection.execute(f"delete from baremo_grading.holds where {_OF_LANE}", lane._asdict())
+
+
+def skip_history(connection: Connection, workspace: str) -> int:
+    return update_work(
+        connection,
+        "status = 'skipped', reason = 'needs_backfill', detail = null, due_at = null",
+        unlocked(
+            f"status = 'waiting' and workspace = %(workspace)s and priority = {Priority.HISTORY} "
+            "and claimed_by is null and due_at is not null"
+        ),
+        {"workspace": workspace},
+    )
