@@ -56,7 +56,7 @@ def mention_draft(session: Session) -> bool:
     changed = publishing.unpublished_changes(session)
     if changed:
         say(
-            f"\nThe draft differs from what is published for {', '.join(map('/'.join, changed))}, and changes nothing yet.\n"
+            f"\nThe draft of {', '.join(map('/'.join, changed))} differs from what is published.\n"
             "`baremo publish` applies it to new conversations. `baremo run --regrade` also grades past ones again.",
             "yellow",
         )

@@ -24,11 +24,10 @@ def show(folder: Path, conversation_id: str, workspace: str | None) -> None:
     with open_session(folder) as session:
         found, catalog = explain(session, conversation_id, workspace), session.catalog()
         conversation, zone = found.conversation, catalog.zones[found.conversation.workspace]
-        span = f"{local_time(conversation.started_at, zone)} to {local_time(conversation.last_message_at, zone)} ({zone.key})"
+        start, end = (local_time(at, zone) for at in (conversation.started_at, conversation.last_message_at))
+        span = "with no times" if conversation.times_estimated else f"{start} to {end} ({zone.key})"
         say(f"{conversation.id}, with {conversation.workspace}/{conversation.agent}", "bold")
-        say(
-            f"{counted(len(conversation.turns), 'message')}, {'with no times' if conversation.times_estimated else span}"
-        )
+        say(f"{counted(len(conversation.turns), 'message')}, {span}")
         for work in found.work:
             _show_work(found, work, catalog)
         mention_draft(session)
@@ -44,9 +43,8 @@ def _show_work(found: Explanation, work: Work, catalog: Catalog) -> None:
     grade = next((grade for grade in found.grades if grade.grade_id == work.grade_id), None)
     if grade:
         read = f"{counted(len(grade.message_ids), 'message')}{', shortened to fit' if grade.is_truncated else ''}"
-        say(
-            f"  Graded {local_time(grade.graded_at, zone)} by {grade.model} under version {grade.agent_version}, on {read}."
-        )
+        when = local_time(grade.graded_at, zone)
+        say(f"  Graded {when} by {grade.model} under version {grade.agent_version}, on {read}.")
         if work.is_stale:
             say(
                 "  It is stale: the conversation has changed since. `baremo backfill` grades it as it stands.",

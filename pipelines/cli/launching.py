@@ -71,10 +71,8 @@ def launch(session: Session, inputs: Inputs) -> Outcome:
         )
     for event in result.get_step_failure_events():
         error = event.step_failure_data.error
-        cause = error and (error.cause or error)
-        complain(
-            f"The step {event.step_key} failed: {cause.message.partition(': ')[2].strip() if cause else 'it was stopped'}"
-        )
+        message = (error.cause or error).message.partition(": ")[2].strip() if error else "it was stopped"
+        complain(f"The step {event.step_key} failed: {message}")
     outcome.marts_built = result.success
     outcome.went_wrong |= not result.success
     return outcome

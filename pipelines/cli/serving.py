@@ -52,9 +52,8 @@ def up(folder: Path, port: int) -> int:
             while dagster.poll() is None and not _is_listening(port):
                 time.sleep(0.2)
             if dagster.poll() is None:
-                say(
-                    f"Dagster UI: http://127.0.0.1:{port}\nWatching {session.project.inbox}. Ctrl-C or `baremo down` stops it."
-                )
+                say(f"Dagster UI: http://127.0.0.1:{port}")
+                say(f"Watching {session.project.inbox}. Ctrl-C or `baremo down` stops it.")
             dagster.wait()
         except KeyboardInterrupt:
             return 0

@@ -22,10 +22,8 @@ def show(folder: Path) -> None:
         for workspace, zone in catalog.zones.items():
             funds = ledger.read_funds(connection, workspace, now)
             monthly = f" of {usd(funds.monthly)}" if funds.monthly is not None else ""
-            say(
-                f"{workspace}: spent {usd(funds.spent_today)} of {usd(funds.daily)} today, {usd(funds.spent_this_month)}{monthly} this month",
-                "bold",
-            )
+            today = f"{usd(funds.spent_today)} of {usd(funds.daily)} today"
+            say(f"{workspace}: spent {today}, {usd(funds.spent_this_month)}{monthly} this month", "bold")
             own, lines = [row for row in counts if row["workspace"] == workspace], []
             for (agent, grader), group in groupby(own, key=lambda row: (row["agent"], row["grader"])):
                 rows, version = list(group), catalog.current(workspace, agent)

@@ -41,10 +41,8 @@ def show(session: Session, tally: Tally, with_results: bool, hint: bool) -> None
 def _show_evaluations(session: Session, totals: Row) -> str | None:
     """Returns the id of the worst conversation."""
     agent = totals["workspace"], totals["agent"]
-    say(
-        f"\n{'/'.join(agent)}: mean score {score(totals['mean_score'])}, {totals['graded']:,} of {totals['eligible']:,} evaluated",
-        "bold",
-    )
+    coverage = f"{totals['graded']:,} of {totals['eligible']:,} evaluated"
+    say(f"\n{'/'.join(agent)}: mean score {score(totals['mean_score'])}, {coverage}", "bold")
     criteria = reports.criterion_totals(session.connection, *agent)
     names = [row["criterion"] for row in criteria]
     rows = [

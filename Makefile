@@ -1,0 +1,40 @@
+# Needs only Python, pip and make. Everything is installed inside this folder.
+PYTHON ?= python3
+UV := .tools/bin/uv
+BIN := .venv/bin
+
+.PHONY: install demo test test-slow lint format bench schema
+
+install: .venv/installed
+
+demo: install
+	$(BIN)/baremo demo
+
+test: install
+	$(BIN)/pytest --numprocesses=2 --dist=worksteal
+
+test-slow: install
+	$(BIN)/pytest -m slow
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: install
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+bench: install
+	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/python -m benchmarks.whole_job $(ARGS)
+
+schema: install
+	$(BIN)/python -c "from services.scaffolding import json_schema; print(json_schema(), end='')" > baremo.schema.json
+
+$(UV):
+	$(PYTHON) -m pip install --quiet --upgrade --target .tools "uv>=0.9,<1"
+
+.venv/installed: pyproject.toml | $(UV)
+	$(UV) sync --quiet
+	touch $@
