@@ -33,7 +33,8 @@ schema: install
 	$(BIN)/python -c "from services.scaffolding import json_schema; print(json_schema(), end='')" > baremo.schema.json
 
 $(UV):
-	$(PYTHON) -m pip install --quiet --upgrade --target .tools "uv>=0.9,<1"
+	$(PYTHON) -m pip install --quiet --upgrade --target .tools "uv>=0.9,<1" \
+		|| { $(PYTHON) -m venv .tools && .tools/bin/pip install --quiet "uv>=0.9,<1"; }
 
 .venv/installed: pyproject.toml | $(UV)
 	$(UV) sync --quiet

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from baremo.readers.placement import Placement
 from benchmarks import kit
+from pipelines import collect_garbage_rarely
 from services.engine import grade_due
 from services.loading import load_file
 from services.marts import refresh_marts
@@ -63,6 +64,7 @@ def stages(options: argparse.Namespace, file: Path, size: int) -> dict[str, floa
         publish(session)
         refresh_marts(session.connection)
         __import__(options.provider)  # Like the peers' rates, these leave out start-up.
+        collect_garbage_rarely()
         started = time.perf_counter()
         report = load_file(session, file, Placement(session.project.settings))
         loaded = time.perf_counter()

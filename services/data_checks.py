@@ -1,10 +1,10 @@
 """Great Expectations checks on new rows, for the faults that no constraint can see."""
 
-import os
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from baremo.calls import Json
+from resources.expectations import MeanBetween, validate
 from warehouse import grades, loads
 from warehouse.connection import Connection
 
@@ -14,13 +14,9 @@ MOST_RESULTS = 5000
 
 
 class Check(NamedTuple):
-    """The mean of one column of the new rows must lie within bounds. Nulls are left out."""
-
     name: str
     description: str
-    column: str
-    lowest: float | None = None
-    highest: float | None = None
+    expects: MeanBetween
 
 
 class Finding(NamedTuple):
@@ -31,34 +27,14 @@ class Finding(NamedTuple):
 
 
 LOAD_CHECKS = (
-    Check("has_agent_replies", "Each file has agent messages. If not, check its roles.", "has_agent", lowest=1),
-    Check(
-        "has_visitor_messages",
-        "Each file has visitor messages. If not, check its roles.",
-        "has_visitor",
-        lowest=1,
-    ),
-    Check(
-        "loaded_whole",
-        "No file was refused and no row set aside. `baremo status` lists them.",
-        "is_whole",
-        lowest=1,
-    ),
+    Check("has_agent_replies", "Each file has agent messages. If not, check its roles.", MeanBetween("has_agent", 1)),
+    Check("has_visitor_messages", "Each file has visitor messages.", MeanBetween("has_visitor", 1)),
+    Check("loaded_whole", "No file is refused and no row set aside.", MeanBetween("is_whole", 1)),
 )
 EVALUATION_CHECKS = (
-    Check(
-        "judge_discriminates",
-        "Not every result is full marks. If so, the judge or rubric is lax.",
-        "is_top",
-        highest=0.995,
-    ),
-    Check("few_unknowns", "At most half the results are unknown or unscored.", "is_unknown", highest=0.5),
-    Check(
-        "quotes_are_real",
-        "At most a fifth of the results cite a quote that is not there.",
-        "misquotes",
-        highest=0.2,
-    ),
+    Check("judge_discriminates", "Not every result is full marks.", MeanBetween("is_top", highest=0.995)),
+    Check("few_unknowns", "At most half the results are unknown or unscored.", MeanBetween("is_unknown", highest=0.5)),
+    Check("quotes_are_real", "At most a fifth of cited results misquote.", MeanBetween("misquotes", highest=0.2)),
 )
 
 
@@ -100,32 +76,9 @@ def check_new_grades(connection: Connection, grader: str) -> list[Finding]:
 
 
 def _validate(checks: tuple[Check, ...], rows: list[Json]) -> list[Finding]:
-    if not rows:
-        return [Finding(check, True, None, 0) for check in checks]
-    os.environ["GX_ANALYTICS_ENABLED"] = "false"
-    import pandas
-    from great_expectations.expectations.core.expect_column_mean_to_be_between import ExpectColumnMeanToBeBetween
-
-    frame = pandas.DataFrame(rows).astype(float)
-    batch = _batch_of(frame)
-    findings = []
-    for check in checks:
-        count = int(frame[check.column].count())
-        if not count:
-            findings.append(Finding(check, True, None, 0))
-            continue
-        result = batch.validate(
-            ExpectColumnMeanToBeBetween(column=check.column, min_value=check.lowest, max_value=check.highest)
-        )
-        findings.append(Finding(check, bool(result.success), float(result.result["observed_value"]), count))
-    return findings
-
-
-def _batch_of(frame: Any) -> Any:
-    from great_expectations.data_context.data_context.context_factory import get_context
-    from great_expectations.data_context.types.base import ProgressBarsConfig
-
-    context = get_context(mode="ephemeral")
-    context.variables.progress_bars = ProgressBarsConfig(globally=False)
-    asset = context.data_sources.add_pandas("baremo").add_dataframe_asset("new_rows")
-    return asset.add_batch_definition_whole_dataframe("all").get_batch({"dataframe": frame})
+    columns = {check.expects.column: [row[check.expects.column] for row in rows] for check in checks}
+    counts = {check: len(rows) - columns[check.expects.column].count(None) for check in checks}
+    runnable = [check for check in checks if counts[check]]
+    results = validate(columns, [check.expects for check in runnable]) if runnable else []
+    found = dict(zip(runnable, results, strict=True))
+    return [Finding(check, *found.get(check, (True, None)), counts[check]) for check in checks]

@@ -27,7 +27,7 @@ def refresh_marts(connection: Connection, only: Collection[str] | None = None) -
         elif not changes.any_pending(connection):
             return Refresh(0, [])
         conversations = changes.open_batch(connection)
-        selection = ["--select", *only] if only else []
+        selection = ["--indirect-selection=empty", "--select", *only] if only else []
         refresh = Refresh(
             conversations, dbt.invoke(connection, ["build", "--exclude-resource-type=unit_test", *selection])
         )

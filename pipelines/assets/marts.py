@@ -1,30 +1,17 @@
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from graphlib import TopologicalSorter
-from typing import Any
 
-from dagster import AssetCheckResult, AssetExecutionContext, Failure, MaterializeResult, ResourceParam
-from dagster_dbt import DagsterDbtTranslator, dbt_assets
+from dagster import AssetCheckResult, AssetExecutionContext, Failure, MaterializeResult, ResourceParam, multi_asset
 
+from pipelines.assets.dbt_specs import UNIQUE_ID, dbt_specs
 from pipelines.resources import Baremo
-from resources.dbt import manifest_path, mart_names
+from resources.dbt import mart_names
 from services.marts import refresh_marts
 
-_UNIQUE_ID = "dagster_dbt/unique_id"
+_SPECS, _CHECK_SPECS = dbt_specs()
 
 
-class _Translator(DagsterDbtTranslator):
-    def get_asset_key(self, dbt_resource_props: Mapping[str, Any]) -> Any:
-        key = super().get_asset_key(dbt_resource_props)
-        return key if dbt_resource_props["resource_type"] == "source" else key.with_prefix("baremo_analytics")
-
-    def get_group_name(self, dbt_resource_props: Mapping[str, Any]) -> str:
-        return "baremo_marts"
-
-    def get_description(self, dbt_resource_props: Mapping[str, Any]) -> str:
-        return str(dbt_resource_props["description"])
-
-
-@dbt_assets(name="baremo_marts", manifest=manifest_path(), dagster_dbt_translator=_Translator())
+@multi_asset(name="baremo_marts", specs=_SPECS, check_specs=_CHECK_SPECS, can_subset=True)
 def marts(
     context: AssetExecutionContext, baremo: ResourceParam[Baremo]
 ) -> Iterator[MaterializeResult[None] | AssetCheckResult]:
@@ -40,7 +27,7 @@ def marts(
     ).static_order():
         if (spec := specs.get(key)) is None:
             continue
-        result = results.get(spec.metadata[_UNIQUE_ID])
+        result = results.get(spec.metadata[UNIQUE_ID])
         if result is None or result.succeeded:
             written = (
                 {"rows_written": result.rows or 0, "seconds": round(result.seconds, 2)}
@@ -49,7 +36,7 @@ def marts(
             )
             yield MaterializeResult(asset_key=spec.key, metadata=written)
     for check in checks:
-        result = results.get(check.metadata[_UNIQUE_ID])
+        result = results.get(check.metadata[UNIQUE_ID])
         yield AssetCheckResult(
             asset_key=check.asset_key,
             check_name=check.name,

@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option, Typer
 
 from baremo.errors import Unavailable, UserError
+from pipelines import collect_garbage_rarely
 from pipelines.cli.options import (
     HERE,
     Agent,
@@ -198,6 +199,7 @@ def url(project: Project = HERE) -> None:
 
 
 def main() -> None:
+    collect_garbage_rarely()
     try:
         app(prog_name="baremo")
     except Exception as error:

@@ -3,16 +3,20 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from baremo.graders import GRADERS
 from baremo.project_folder import read_project
 from baremo.text import counted
 from pipelines.cli import drafts, summary
 from pipelines.cli.ingesting import Inputs, load_all, show_load
 from pipelines.cli.terminal import confirm, say, table, usd
+from resources import expectations
 from services import publishing, regrading
 from services.checking import judges_of
+from services.data_checks import FEWEST_RESULTS
 from services.estimating import estimate_due
 from services.inbox import load_inbox
 from services.session import Session, open_session
+from warehouse.queue import count_due
 from warehouse.work import Selection as Selection
 
 
@@ -112,9 +116,11 @@ def _agree(session: Session, queue_work: Callable[[], object], dry_run: bool, ye
 
 
 def _run_pipeline(session: Session, inputs: Inputs, hint: bool = True) -> int:
+    regrading.try_judges_again(session)
+    if inputs.files or count_due(session.connection, session.clock.now(), list(GRADERS)) >= FEWEST_RESULTS:
+        expectations.warm_up()
     from pipelines.cli.launching import launch
 
-    regrading.try_judges_again(session)
     outcome = launch(session, inputs)
     summary.show(session, outcome.tally, outcome.marts_built, hint)
     return int(outcome.went_wrong)

@@ -1,0 +1,64 @@
+import os
+
+import pytest
+from dagster import AssetKey, DagsterInstance, Definitions, RunRequest, asset, build_sensor_context
+
+from pipelines.factory import build_definitions
+from pipelines.resources import Baremo
+
+
+@pytest.fixture
+def definitions(world):
+    world.save()
+    return build_definitions(Baremo(world.folder, world.clock))
+
+
+def test_it_is_one_described_lineage_that_merges_with_anothers_definitions():
+    from pipelines.definitions import defs
+
+    @asset(deps=[AssetKey(["baremo_analytics", "fct_evaluations"])])
+    def conversations(): ...
+
+    Definitions.validate_loadable(Definitions.merge(defs, Definitions(assets=[conversations])))
+    graph = defs.resolve_asset_graph()
+    for key in graph.get_all_asset_keys():
+        node = graph.get(key)
+        assert node.description and node.is_materializable and key.path[0].startswith("baremo_"), key
+    upstream = graph.get_ancestor_asset_keys(AssetKey(["baremo_analytics", "agg_evaluation_daily"]))
+    assert {AssetKey(["baremo_raw", "messages"]), AssetKey(["baremo_grading", "evaluations"])} <= upstream
+
+
+def test_the_sensors_take_a_dropped_file_to_the_marts_once_it_goes_quiet(world, definitions):
+    instance = DagsterInstance.ephemeral()
+
+    def tick(name):
+        context = build_sensor_context(instance=instance, definitions=definitions)
+        request = definitions.resolve_sensor_def(name)(context)
+        if not isinstance(request, RunRequest):
+            return None
+        return definitions.resolve_job_def("baremo_pipeline").execute_in_process(request.run_config, instance)
+
+    now = world.clock.now().timestamp()
+    os.utime(world.write([world.row("visitor"), world.row("agent")], "inbox/today.jsonl"), (now, now))
+    world.clock.advance(seconds=5)
+    result = tick("baremo_inbox")
+    assert len(result.get_asset_materialization_events()) == len(definitions.resolve_asset_graph().get_all_asset_keys())
+    assert all(check.passed for check in result.get_asset_check_evaluations())
+    status = "select reason from baremo_analytics.fct_grading_status where grader = 'evaluation'"
+    assert world.value(status) == "still_active"
+
+    world.clock.advance(minutes=29)
+    assert tick("baremo_inbox") is tick("baremo_inactivity") is None
+    world.clock.advance(minutes=1)
+    assert tick("baremo_inactivity").success
+    assert world.value("select overall_score from baremo_analytics.fct_evaluations") == 60
+    assert tick("baremo_inactivity") is None
+
+
+def test_one_mart_can_be_materialized_alone_and_no_change_is_lost(world, definitions):
+    world.build_marts()
+    world.load(world.chat())
+    job = definitions.resolve_implicit_global_asset_job_def()
+    assert job.execute_in_process(asset_selection=[AssetKey(["baremo_analytics", "dim_conversations"])]).success
+    assert world.value("select count(*) from baremo_analytics.dim_conversations") == 1
+    assert world.build_marts().conversations == 1

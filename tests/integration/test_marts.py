@@ -1,0 +1,82 @@
+import json
+from datetime import date
+
+from resources import dbt
+from warehouse import changes
+
+
+def contents(world):
+    query = "select coalesce(jsonb_agg(t order by t::text), '[]') from baremo_analytics.{} as t"
+    return {name: world.value(query.format(name)) for name in dbt.mart_names()}
+
+
+def test_marts_follow_every_change_and_equal_a_full_rebuild(world, provider):
+    provider.respond = lambda asked: asked.answer(c1={"evidence": [{"message": 1, "quote": "5.000"}]}, c2={"points": 4})
+    # 04:30 UTC is 23:30 of the day before in Bogotá.
+    for name in ("stays", "moves", "renumbered", "preview"):
+        world.load(world.chat(name, sent_at="2027-03-08T04:30:00Z", channel="web", visitor_name="Ana"))
+    world.grade()
+    world.build_marts()
+    world.db.execute("create view public.mine as select * from baremo_analytics.fct_evaluations")
+    first = world.rows("select * from mine where conversation_id = 'stays'")[0]
+    assert (first["overall_score"], first["local_date"], first["evaluation_count"]) == (90, date(2027, 3, 7), 1)
+    labels = "select distinct result_label from baremo_analytics.fct_criterion_results order by 1 desc"
+    assert world.column(labels) == ["success", "4 / 5"]
+    assert world.build_marts().results == []
+
+    world.load(world.chat("moves", "Vuelvo con 5.000") + world.chat("preview", is_test=True))
+    world.grade()
+    world.load(
+        [
+            world.row("visitor", "Hola", "renumbered", sent_at="2027-03-08T04:29:00Z"),
+            world.row("visitor", conversation="open"),
+        ]
+    )
+    assert world.build_marts().conversations == 4
+    days = "select local_date::text, eligible, graded, mean_score from baremo_analytics.agg_evaluation_daily order by 1"
+    assert world.db.execute(days).fetchall() == [("2027-03-07", 2, 2, 90), ("2027-03-10", 2, 1, 90)]
+    evidence = "select conversation_id, message_number from baremo_analytics.fct_evidence where grader = 'evaluation'"
+    assert dict(world.db.execute(evidence)) == {"stays": 1, "moves": 1, "renumbered": 2}
+    assert world.value("select evaluation_count from mine where conversation_id = 'moves'") == 2
+    assert world.value("select sum(calls) from baremo_analytics.agg_spend_daily") == len(provider.requests)
+
+    world.workspace["timezone"] = "Europe/Madrid"
+    world.publish()
+    world.build_marts()
+    assert world.value("select local_date from mine where conversation_id = 'stays'") == date(2027, 3, 8)
+
+    incremental = contents(world)
+    world.db.execute("drop schema baremo_analytics cascade; create schema baremo_analytics")
+    world.build_marts()
+    assert contents(world) == incremental
+
+
+def test_the_unit_tests_pass_and_the_data_tests_can_fail(world):
+    world.load(world.chat())
+    world.grade()
+    world.build_marts()
+    results = dbt.invoke(world.db, ["test", "--select=test_type:unit"])
+    assert [result.message for result in results if not result.succeeded] == []
+    tested = {result.unique_id.split(".")[2] for result in results}
+    assert {name for name in dbt.mart_names() if name.startswith("agg_")} <= tested
+
+    changes.note_everything(world.db)
+    changes.open_batch(world.db)
+    world.db.execute(
+        "update baremo_analytics.fct_criterion_results set points = 99; truncate baremo_analytics.fct_grading_status"
+    )
+    results = dbt.invoke(
+        world.db,
+        ["test", "--select=every_changed_conversation_has_a_status", "--select=criterion_results_are_in_range"],
+    )
+    assert [result.succeeded for result in results] == [False, False]
+
+
+def test_every_mart_has_a_contract_and_describes_every_column():
+    nodes = json.loads(dbt.manifest_path().read_text())["nodes"]
+    for name in dbt.mart_names():
+        mart = nodes[f"model.baremo.{name}"]
+        assert mart["description"], name
+        assert mart["config"]["contract"]["enforced"], name
+        assert {"workspace", "agent"} <= mart["columns"].keys(), name
+        assert [column for column, about in mart["columns"].items() if not about["description"]] == [], name
