@@ -32,7 +32,7 @@ def test_the_sensors_take_a_dropped_file_to_the_marts_once_it_goes_quiet(world, 
     instance = DagsterInstance.ephemeral()
 
     def tick(name):
-        context = build_sensor_context(instance=instance, definitions=definitions)
+        context = build_sensor_context(instance=instance, resources=definitions.resources)
         request = definitions.resolve_sensor_def(name)(context)
         if not isinstance(request, RunRequest):
             return None
