@@ -7,6 +7,7 @@ from baremo.calls import Json
 from baremo.text import parse_json, shorten
 
 STRING: Json = {"type": "string"}
+STRINGS: Json = {"type": "array", "items": STRING}
 _FENCED = re.compile(r"\s*```(?:json)?(.*)```\s*", re.DOTALL)
 
 
@@ -61,6 +62,20 @@ def read_text(entry: Json, key: str) -> str:
     if not isinstance(value, str) or not value.strip():
         raise InvalidAnswer(f"`{key}` must be text, and not empty")
     return value.strip()
+
+
+def read_texts(entry: Json, key: str) -> list[str]:
+    values = entry.get(key)
+    if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
+        raise InvalidAnswer(f"`{key}` must be a list of texts")
+    return [value.strip() for value in values if value.strip()]
+
+
+def read_flag(entry: Json, key: str) -> bool:
+    value = entry.get(key)
+    if not isinstance(value, bool):
+        raise InvalidAnswer(f"`{key}` must be true or false")
+    return value
 
 
 def read_choice(entry: Json, key: str, options: Sequence[str]) -> str:

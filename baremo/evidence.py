@@ -1,7 +1,7 @@
 """Checks that what a judge quotes really stands in the message it cites."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -69,20 +69,11 @@ def _check(item: Any, shown: Mapping[int, Turn]) -> Citation | None:
     if "\\" in quote:  # The judge may have copied the prompt's own escapes.
         with suppress(ValueError):
             spellings.append(parse_json(f'"{quote}"'))
-    for text in _quotable(turn.message):
+    for text in turn.message.texts:
         for spelling in spellings:
             if found := find_quote(spelling, text):
                 return Citation(turn.message, found)
     return None
-
-
-def _quotable(message: Message) -> Iterable[str]:
-    yield message.text
-    if message.file:
-        yield message.file
-    for call in message.tool_calls or ():
-        yield call.name
-        yield call.arguments
 
 
 def find_quote(quote: str, text: str) -> str | None:

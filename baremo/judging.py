@@ -13,6 +13,7 @@ from baremo.text import digest
 MAX_ATTEMPTS = 5
 MAX_OVERFLOWS = 8
 MAX_OUTPUT_TOKENS = 20_000
+CONTEXT_BEFORE, CONTEXT_AFTER = 60, 10
 # Low for prose and about right for JSON. If it proves too high, the provider says so and the prompt shrinks.
 BYTES_PER_TOKEN = 3
 
@@ -40,7 +41,12 @@ class Judging:
         self.case, self.limits = case, limits
         self.grader = GRADERS[case.work.grader]
         self.brief = self.grader.brief(case)
-        self.subject = digest(case.work.grader, self.grader.rubric_digest(case.version), self.grader.content(case))
+        self.subject = digest(
+            case.work.grader,
+            self.grader.rubric_digest(case.version),
+            self.grader.content(case),
+            *filter(None, [self.brief.terms]),
+        )
         self.fingerprint = digest(self.subject, limits.model)
         self.failure: Failure | None = None
 
@@ -74,7 +80,7 @@ class Judging:
         output_tokens = min(wanted, MAX_OUTPUT_TOKENS, self._context_tokens // 2)
         note = "\n".join(filter(None, [self.grader.note(self.case, items, self.results, is_last), self._correction]))
         try:
-            transcript = self._transcript(question, output_tokens, len(note.encode()))
+            transcript = self._transcript(items, question, output_tokens, len(note.encode()))
         except DoesNotFit:
             detail = f"The rubric and instructions leave no room in {self._context_tokens:,} tokens."
             self.failure = Failure(Outcome.TOO_LONG, detail)
@@ -121,7 +127,7 @@ class Judging:
             items, is_last = self._group(start)
             question = self.grader.question(self.case.version, items, is_last)
             try:
-                transcript = self._transcript(question, question.answer_tokens, 0)
+                transcript = self._transcript(items, question, question.answer_tokens, 0)
             except DoesNotFit:
                 break
             prompt_bytes = Request(question.system, transcript.text, question.schema, 0).prompt_bytes
@@ -133,10 +139,15 @@ class Judging:
         end = start + (self.brief.items_per_call or self.limits.criteria_per_call)
         return self.brief.items[start:end], end >= len(self.brief.items)
 
-    def _transcript(self, question: Question, output_tokens: int, note_bytes: int) -> Transcript:
+    def _transcript(
+        self, items: tuple[str, ...], question: Question, output_tokens: int, note_bytes: int
+    ) -> Transcript:
         room = (self._context_tokens - output_tokens) * BYTES_PER_TOKEN - len(question.system.encode()) - note_bytes
-        case = self.case
-        return write_transcript(case.conversation, self.brief.turns, case.work.agent, case.zone, room)
+        case, turns = self.case, self.brief.turns
+        focus = [self.brief.focus[item] for item in items if item in self.brief.focus]
+        if focus:  # Each call gets the context of its own messages, so a long chat is not sent over and over.
+            turns = [turn for turn in turns if min(focus) - CONTEXT_BEFORE <= turn.number <= max(focus) + CONTEXT_AFTER]
+        return write_transcript(case.conversation, turns, case.work.agent, case.zone, room, focus)
 
     def _read(self, text: str, transcript: Transcript) -> None:
         items, is_last = self._group(self.asked)
@@ -145,6 +156,7 @@ class Judging:
         self.asked += len(items)
         if transcript.truncated:
             self.truncated = True
-            self.message_ids = [turn.message.id for turn in transcript.turns]
+            if not self.brief.focus:
+                self.message_ids = [turn.message.id for turn in transcript.turns]
         self._attempts = self._cut_offs = 0
         self._correction = ""

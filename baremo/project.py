@@ -27,6 +27,14 @@ def language_name(code: str) -> str:
         raise ValueError(f"{code!r} is not a language code; write one such as en, es, pt or pt-BR") from None
 
 
+def _variable_name(name: str) -> str:
+    # The message leaves the value out, since it is probably the key itself.
+    if not (name.isidentifier() and name.isascii()):
+        raise ValueError("write the name of an environment variable, such as MY_KEY, and not the key")
+    return name
+
+
+VariableName = Annotated[str, AfterValidator(_variable_name)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 Name = Annotated[str, Field(min_length=1, max_length=100)]
 
@@ -69,7 +77,7 @@ class JudgeSettings(Section):
     """Use `openai` with `base_url` for any compatible server. `recorded` knows only the demo."""
     model: Name
     base_url: WebAddress | None = None
-    api_key_env: str | None = None
+    api_key_env: VariableName | None = None
     """The name of the environment variable that holds the key."""
     concurrency: int | None = Field(None, ge=1, le=1000)
     """The most calls in flight: 16 by default, 2 for Ollama. Rate limits lower it for a while."""
@@ -81,14 +89,6 @@ class JudgeSettings(Section):
     effort: Literal["none", "low", "medium", "high", "xhigh", "max"] | None = None
     """How much a reasoning model thinks. The provider chooses by default."""
     timeout_seconds: float = Field(300, gt=0)
-
-    @field_validator("api_key_env")
-    @classmethod
-    def _names_a_variable(cls, name: str | None) -> str | None:
-        # The message leaves the value out, since it is probably the key itself.
-        if name is not None and not (name.isidentifier() and name.isascii()):
-            raise ValueError("write the name of an environment variable, such as MY_KEY, and not the key")
-        return name
 
     @model_validator(mode="after")
     def _ollama_needs_its_own_provider(self) -> Self:
@@ -131,6 +131,46 @@ class Evaluation(Section):
     criteria: tuple[Criterion, ...] = ()
 
 
+class Objective(Section):
+    title: str = Field("", max_length=200)
+    description: str = ""
+    """When it applies, and what counts as met."""
+
+
+class Objectives(Section):
+    """Grades whether the agent did its job."""
+
+    enabled: bool = True
+    items: tuple[Objective, ...] = ()
+
+
+class Sentiment(Section):
+    """Rates each of the visitor's chat messages, and watches live ones for frustration."""
+
+    enabled: bool = True
+    live_channels: tuple[str, ...] = ()
+    """Only messages on these channels are checked live. All channels by default."""
+    takes_requests: bool = False
+    """Whether the agent can pass a matter to the team, and so should offer that to a frustrated visitor."""
+
+
+class Quality(Section):
+    """Audits a sample of each day's conversations. It needs `tool_calling: true`."""
+
+    enabled: bool = True
+    daily: bool = False
+    """Whether each night samples the day before. `baremo quality today` works either way."""
+    sample_size: int = 20
+    """10, 20, 30, or a multiple of 50 up to 1,000."""
+
+    @field_validator("sample_size")
+    @classmethod
+    def _allowed_size(cls, size: int) -> int:
+        if size not in (10, 20, 30, *range(50, 1001, 50)):
+            raise ValueError("write 10, 20, 30, or a multiple of 50 up to 1000")
+        return size
+
+
 class AgentSettings(Section):
     """The part of an agent that is published as a version."""
 
@@ -141,6 +181,9 @@ class AgentSettings(Section):
     tool_calling: bool = False
     """Whether transcripts record the agent's tool calls."""
     evaluation: Evaluation = Evaluation(enabled=False)
+    objectives: Objectives = Objectives(enabled=False)
+    sentiment: Sentiment = Sentiment()
+    quality: Quality = Quality()
 
     @field_validator("language")
     @classmethod
@@ -149,7 +192,35 @@ class AgentSettings(Section):
         return code
 
 
+class Endpoint(Section):
+    """How `baremo test` reaches the agent."""
+
+    type: Literal["openai", "http", "python"]
+    url: WebAddress | None = None
+    """For `openai`, the base URL. For `http`, the address to post to."""
+    model: str | None = None
+    function: str | None = None
+    """For `python`: module:function, found from the project's folder."""
+    api_key_env: VariableName | None = None
+    """The environment variable that holds a bearer token."""
+    tools_file: str | None = None
+    """For `openai`: a JSON file with the tools to offer."""
+    timeout_seconds: float = Field(120, gt=0)
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        needed = {"openai": ("url", "model"), "http": ("url",), "python": ("function",)}[self.type]
+        if missing := [key for key in needed if getattr(self, key) is None]:
+            raise ValueError(f"`type: {self.type}` needs `{missing[0]}`")
+        return self
+
+
 class Agent(AgentSettings):
+    """These keys are operating settings, outside any version."""
+
+    notify: tuple[str, ...] | None = None
+    """Replaces the workspace's destinations for this agent."""
+    endpoint: Endpoint | None = None
     judge: JudgeSettings | None = None
     """Replaces the project's judge for this agent."""
 
@@ -163,6 +234,8 @@ class Workspace(Section):
     timezone: str = "UTC"
     """An IANA name such as America/Bogota. It sets local dates, and the zone of times with no offset."""
     budget: Budget = Budget()
+    notify: tuple[str, ...] = ()
+    """Where notifications go: Apprise URLs, with ${VARIABLE} for secrets, or file:NAME."""
     agents: dict[Name, Agent] = Field(min_length=1)
 
     @field_validator("timezone")
@@ -186,6 +259,18 @@ class Waits(Section):
     """The silence that the third and last evaluation waits for, unless an end marker comes first."""
     history_after_hours: float = Field(24, gt=0, le=1e6)
     """A conversation that had been quiet for longer when first loaded is history."""
+    sentiment_minutes: float = Field(30, gt=0, le=1e6)
+    """The visitor's silence that sentiment waits for, unless the conversation ends first."""
+    live_minutes: float = Field(5, gt=0, le=1e6)
+    """A message that arrives within this long of being sent is live."""
+    objectives_minutes: float = Field(5, ge=0, le=1e6)
+    """How long after the agent's last reply its objectives are graded."""
+    episode_days: float = Field(7, gt=0, le=1e4)
+    """A longer silence starts a new episode, and objectives see only the latest."""
+    quality_night_hours: float = Field(2, ge=0, le=23)
+    """How long after local midnight the day before is sampled."""
+    learnings_minutes: float = Field(60, ge=0, le=1e6)
+    """The least time between two merges of an agent's learnings under `baremo up`."""
 
     @property
     def conversation_end(self) -> timedelta:
@@ -200,12 +285,20 @@ class Waits(Section):
         return timedelta(hours=self.history_after_hours)
 
 
+class Retention(Section):
+    quality_days: float = Field(90, gt=0, le=1e5)
+    """Quality results are deleted this long after they were graded."""
+
+
 class Settings(Section):
     """A Baremo project."""
 
     judge: JudgeSettings | None = None
     workspaces: dict[Name, Workspace] = Field(min_length=1)
     waits: Waits = Waits()
+    retention: Retention = Retention()
+    regression_tests: str = "regression_tests"
+    """The folder of the tests that `baremo quality convert` writes and `baremo test` plays."""
     inbox: str = "inbox"
     """The folder that `baremo up` watches for transcript files."""
     allowed_hosts: tuple[str, ...] = ()
@@ -216,8 +309,17 @@ class Settings(Section):
             for name, agent in workspace.agents.items():
                 yield workspace_name, name, agent
 
-    def judge_for(self, workspace: str, agent: str) -> JudgeSettings | None:
-        # An agent that has left the draft is still graded until that change is published.
+    def agent(self, workspace: str, name: str) -> Agent:
+        """An agent that has left the draft is still graded until that is published, with default settings."""
         known = self.workspaces.get(workspace)
-        own = known.agents[agent].judge if known and agent in known.agents else None
-        return own or self.judge
+        return known.agents[name] if known and name in known.agents else Agent()
+
+    def judge_for(self, workspace: str, agent: str) -> JudgeSettings | None:
+        return self.agent(workspace, agent).judge or self.judge
+
+    def destinations_for(self, workspace: str, agent: str) -> tuple[str, ...]:
+        own = self.agent(workspace, agent).notify
+        return self.workspaces[workspace].notify if own is None and workspace in self.workspaces else own or ()
+
+
+OPERATING_KEYS = set(Agent.model_fields) - set(AgentSettings.model_fields)

@@ -1,6 +1,6 @@
 """Writes prompts: templates, and a transcript as numbered data that fits the judge."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
@@ -61,9 +61,14 @@ class Transcript:
 
 
 def write_transcript(
-    conversation: Conversation, turns: Sequence[Turn], agent: str, zone: ZoneInfo, room_bytes: int
+    conversation: Conversation,
+    turns: Sequence[Turn],
+    agent: str,
+    zone: ZoneInfo,
+    room_bytes: int,
+    keep: Collection[int] = (),
 ) -> Transcript:
-    """All the turns if they fit, else the instructions, the step answers and the most recent ones."""
+    """All the turns if they fit, else the instructions, the step answers, those in `keep` and the most recent."""
     timed = not conversation.times_estimated
     started = turns[0].sent_at.astimezone(zone).strftime(' started="%A %Y-%m-%d %H:%M"') if timed else ""
     opening, closing = f"<transcript{started}>", "</transcript>"
@@ -81,7 +86,9 @@ def write_transcript(
         return Transcript(f"{opening}\n{text}\n{closing}", turns, truncated=False)
 
     last = len(turns) - 1
-    pinned = {i for i, turn in enumerate(turns) if turn.message.role == "system" or turn.message.step} | {last}
+    pinned = {
+        i for i, turn in enumerate(turns) if turn.message.role == "system" or turn.message.step or turn.number in keep
+    } | {last}
     clip = room // 2  # No one message may crowd out the others.
     while True:
         kept = {position: line(position, max(clip, _SHORTEST_CLIP)) for position in pinned}
@@ -119,7 +126,7 @@ def _speaker(message: Message, other_agent: bool) -> str:
 
 def _body(message: Message) -> str:
     if not message.file and not message.tool_calls:
-        return quoted(message.text)
+        return "(a person replied)" if message.role == "staff" and not message.text else quoted(message.text)
     parts = [quoted(message.text)] if message.text else []
     if message.file:
         parts.append(f"uploads {quoted(message.file)}")

@@ -41,6 +41,17 @@ class Message(msgspec.Struct, frozen=True, gc=False):
         calls = self.tool_calls and [(call.name, call.arguments) for call in self.tool_calls]
         return (self.role, self.text, self.step, self.file, calls)
 
+    @property
+    def is_chat(self) -> bool:
+        """Something that the visitor typed, rather than a step answer or a file."""
+        return self.role == "visitor" and not self.step and not self.file and bool(self.text.strip())
+
+    @property
+    def texts(self) -> list[str]:
+        """Everything in it that could be quoted."""
+        calls = [text for call in self.tool_calls or () for text in (call.name, call.arguments)]
+        return [self.text, *([self.file] if self.file else []), *calls]
+
 
 class Turn(msgspec.Struct, frozen=True, gc=False):
     """A message in its place in a conversation."""
@@ -114,6 +125,9 @@ class Conversation:
             if after.sent_at - before.sent_at >= silence or (marker and after.sent_at > marker):
                 return content_digest(self.turns[: before.number])
         return self.digest
+
+    def turn_of(self, message_id: str) -> Turn | None:
+        return next((turn for turn in reversed(self.turns) if turn.message.id == message_id), None)
 
     def author(self, message: Message) -> str:
         """The agent that wrote an agent message."""

@@ -5,8 +5,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from baremo.project import AgentSettings, Waits
+from baremo.project import AgentSettings, Settings, Waits
 from baremo.transcript import Conversation
+
+QUALITY_NEEDS_TOOLS = (
+    "quality checks the agent's claims against its tool results, so it needs transcripts that record them: "
+    "if these do, write `tool_calling: true`"
+)
 
 
 @dataclass(frozen=True, eq=False)  # Compared by identity, so that prompts can be cached by version.
@@ -25,7 +30,11 @@ class Catalog:
 
     versions: dict[tuple[str, str], list[Version]]  # By workspace and agent, oldest first.
     zones: dict[str, ZoneInfo]
-    waits: Waits
+    settings: Settings
+
+    @property
+    def waits(self) -> Waits:
+        return self.settings.waits
 
     def current(self, workspace: str, agent: str) -> Version | None:
         versions = self.versions.get((workspace, agent))
@@ -40,10 +49,17 @@ def version_at_start(versions: list[Version], conversation: Conversation) -> Ver
 
 def faults(agent: AgentSettings) -> list[str]:
     """What stops an agent from being published."""
-    if not agent.evaluation.enabled:
-        return []
-    items = [(criterion.name, criterion.instructions) for criterion in agent.evaluation.criteria]
-    return _list_faults("criterion", items, "name", "instructions")
+    found = []
+    if agent.evaluation.enabled:
+        criteria = [(criterion.name, criterion.instructions) for criterion in agent.evaluation.criteria]
+        found += _list_faults("criterion", criteria, "name", "instructions")
+    if agent.objectives.enabled:
+        objectives = [(objective.title, objective.description) for objective in agent.objectives.items]
+        found += _list_faults("objective", objectives, "title", "description")
+    quality = agent.quality
+    if quality.enabled and (quality.daily or "enabled" in quality.model_fields_set) and not agent.tool_calling:
+        found.append(QUALITY_NEEDS_TOOLS)
+    return found
 
 
 def _list_faults(noun: str, items: list[tuple[str, str]], label_key: str, body_key: str) -> list[str]:

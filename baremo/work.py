@@ -23,6 +23,7 @@ class Work(msgspec.Struct):
     agent: str
     grader: str
     last_message_at: datetime
+    part: str = ""  # What was asked for, where a grader works on request: a day, or a message.
     status: Status = "waiting"
     reason: str | None = "queued"
     detail: str | None = None
@@ -56,13 +57,15 @@ REASONS = {
     "judge_not_recorded": "The demo's recorded judge has no answer for it. Set a live judge in baremo.yaml.",
     "disabled": "This grader is off in the version that applies. Turn it on, then `baremo run --regrade`.",
     "no_criteria": "Evaluation is on but has no criteria. Add some, then `baremo run --regrade`.",
+    "no_objectives": "Objectives are on but there are none. Add some, then `baremo publish`.",
+    "agent_not_configured": "This agent wrote in another's conversation, and is not in baremo.yaml.",
     "no_agent_reply": "No reply from the agent was delivered.",
-    "no_visitor_message": "The visitor wrote nothing.",
+    "no_visitor_message": "The visitor wrote nothing that this grader reads.",
     "test_conversation": "It is marked as a test.",
     "needs_backfill": "It is history beyond one day's budget. `baremo backfill` grades it.",
     "judge_refused": "The judge refused five times. `baremo retry` asks again.",
     "judge_invalid": "The judge gave five answers that could not be used. `baremo retry` asks again.",
-    "judge_truncated": "The judge's answer was cut off five times. Lower `criteria_per_call`, then `baremo retry`.",
+    "judge_truncated": "The judge's answer was cut off five times. Lower `effort`, then `baremo retry`.",
     "judge_too_long": "The prompt does not fit the judge. Raise its context, then `baremo retry`.",
     "judge_rejected": "The provider rejected the request. Mend the cause, then `baremo retry`.",
 }

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 from urllib.request import urlopen
 
-from baremo.graders import GRADERS
 from warehouse import embedded
 
 DEFAULT_KIT = Path(__file__).parents[2] / "shared"
@@ -40,13 +39,12 @@ def workload_settings(kit: Path, url: str, provider: str = "openai", concurrency
         for item in json.loads((kit / "bench" / "workload.json").read_text())
     ]
     model = "gpt-6-luna" if provider == "openai" else "claude-haiku-5-5"
-    others_off = {name: {"enabled": False} for name in GRADERS if name == "sentiment"}
     return {
         "judge": {"provider": provider, "model": model, "base_url": f"{url}/v1", "concurrency": concurrency},
         "workspaces": {
             "bench": {
                 "budget": {"daily_usd": 10_000},
-                "agents": {"support": {"evaluation": {"criteria": criteria}} | others_off},
+                "agents": {"support": {"evaluation": {"criteria": criteria}, "sentiment": {"enabled": False}}},
             }
         },
     }

@@ -1,8 +1,9 @@
 from dagster import Definitions, ResourceDefinition, in_process_executor
 
 from pipelines.checks import data_checks
-from pipelines.jobs import ASSETS, pipeline
+from pipelines.jobs import ASSETS, pipeline, quality_today
 from pipelines.resources import Baremo
+from pipelines.schedules import baremo_daily_retention, baremo_nightly_quality, retention
 from pipelines.sensors import baremo_inactivity, baremo_inbox
 
 
@@ -10,7 +11,8 @@ def build_definitions(baremo: Baremo) -> Definitions:
     return Definitions(
         assets=ASSETS,
         asset_checks=[data_checks],
-        jobs=[pipeline],
+        jobs=[pipeline, quality_today, retention],
+        schedules=[baremo_nightly_quality, baremo_daily_retention],
         sensors=[baremo_inbox, baremo_inactivity],
         resources={"baremo": ResourceDefinition.hardcoded_resource(baremo, "The Baremo project and its warehouse.")},
         # The steps follow one another, so a process for each would only add its start-up.

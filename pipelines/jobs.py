@@ -1,14 +1,26 @@
-from dagster import AssetSelection, define_asset_job
+from dagster import AssetSelection, RunConfig, define_asset_job
 
-from pipelines.assets.grades import grades
+from pipelines.assets.follow_ups import Merging, learnings, notifications
+from pipelines.assets.grades import Shift, grades
 from pipelines.assets.marts import marts
+from pipelines.assets.sampling import Sampling, quality_draws
 from pipelines.assets.settings import settings
 from pipelines.assets.transcripts import transcripts
 
-ASSETS = [settings, transcripts, grades, marts]
+ASSETS = [settings, transcripts, quality_draws, grades, learnings, notifications, marts]
 
 pipeline = define_asset_job(
     "baremo_pipeline",
     AssetSelection.assets(*ASSETS),
     description="Loads the inbox, grades all that is due, checks the new rows and refreshes the marts.",
 )
+
+quality_today = define_asset_job(
+    "baremo_quality_today",
+    AssetSelection.assets(*ASSETS),
+    config=RunConfig({"baremo_grading__quality_draws": Sampling(today=True)}),
+    description="Grades a sample of today's conversations, at most three times a day for each agent.",
+)
+
+# For runs that no one asked for, which may follow one another all day.
+UNATTENDED = RunConfig({"baremo_grades": Shift(seconds=120), "baremo_grading__learnings": Merging(at_once=False)})

@@ -3,6 +3,8 @@
 from services.data_checks import Finding
 from services.engine.jobs import Tally
 from services.loading import LoadReport
+from services.notifying import Delivery
+from services.sampling import Draw
 
 
 class Observer:
@@ -13,6 +15,15 @@ class Observer:
         pass
 
     def graded(self, tally: Tally) -> None:
+        pass
+
+    def sampled(self, draws: list[Draw]) -> None:
+        pass
+
+    def notified(self, delivery: Delivery) -> None:
+        pass
+
+    def merged(self, faults: list[str]) -> None:
         pass
 
     def checked(self, findings: list[Finding]) -> None:

@@ -7,7 +7,6 @@ from dagster import (
     DefaultSensorStatus,
     Failure,
     ResourceParam,
-    RunConfig,
     RunRequest,
     RunsFilter,
     SensorEvaluationContext,
@@ -15,15 +14,13 @@ from dagster import (
     sensor,
 )
 
-from pipelines.assets.grades import Shift
-from pipelines.jobs import pipeline
+from pipelines.jobs import UNATTENDED, pipeline
 from pipelines.resources import Baremo
 from services import triggers
 from services.session import Session
 
 # A run that was killed stays "started" for ever. After this long, only the warehouse's locks count.
 _PATIENCE_SECONDS = 60
-_SHIFT_SECONDS = 120
 
 
 @sensor(job=pipeline, minimum_interval_seconds=5, default_status=DefaultSensorStatus.RUNNING)
@@ -55,6 +52,4 @@ def _request(
         )
         if is_recent and record.dagster_run.status is not DagsterRunStatus.SUCCESS:
             return SkipReason("The last run is under way, or has only just failed.")
-    return RunRequest(
-        run_config=RunConfig({"baremo_grades": Shift(seconds=_SHIFT_SECONDS)}), tags={"baremo/cause": cause}
-    )
+    return RunRequest(run_config=UNATTENDED, tags={"baremo/cause": cause})

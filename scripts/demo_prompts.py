@@ -1,50 +1,48 @@
 """Prints the demo's prompts that have no recorded answer.
 
-    python scripts/demo_prompts.py [GRADER]
-
-Answer each as its judge would, and add {"subject": ..., "conversation": ..., "answer": ...} as a line of
-resources/judges/recordings/GRADER.jsonl. Editing a demo conversation or rubric changes its subject.
+Answer each as its judge would, and add {"subject": ..., "answer": ...} as a line of a file in
+resources/judges/recordings/. Editing a demo conversation or rubric changes its subject. The prompts that merge
+learnings appear once the objectives are answered.
 """
 
-import asyncio
-import sys
 import tempfile
+from collections import defaultdict
+from datetime import datetime, timedelta
 from pathlib import Path
 
-from baremo.calls import Outcome
+from baremo.calls import Outcome, Reply, Request
 from baremo.clock import Clock
-from baremo.judging import Judging
-from baremo.planning import case_for
 from baremo.readers.placement import Placement
-from resources.judges.judge import Judge
-from resources.judges.profile import profile_of
+from resources.judges.judge import PROVIDERS
+from resources.judges.recorded import Recorded
 from services.demo import make_demo
+from services.engine import grade_due
 from services.loading import load_file
 from services.publishing import publish
-from services.session import Session, open_session
-from warehouse import embedded, transcripts, work
+from services.regrading import request_backfill
+from services.session import open_session
+from services.suggestions import merge_due
+from warehouse import embedded
+from warehouse.work import Selection
+
+unanswered: dict[str, dict[str, str]] = defaultdict(dict)
 
 
-async def print_unanswered(session: Session, graders: list[str]) -> None:
-    judge = Judge(profile_of(session.project.settings.judge))
-    due = [item for _, sample in work.sample_due(session.connection, session.clock.now(), 1000) for item in sample]
-    conversations = transcripts.read_conversations(session.connection, {item.conversation_key for item in due})
-    last_system = None
-    for item in sorted(due, key=lambda item: (item.grader, item.conversation_key)):
-        conversation = conversations[item.conversation_key]
-        request = Judging(case_for(item, conversation, session.catalog()), judge.profile.limits).request()
-        if (
-            request
-            and item.grader in (graders or [item.grader])
-            and (await judge.ask(request)).outcome is Outcome.NOT_RECORDED
-        ):
-            if request.system != last_system:
-                print(f"\n===== SYSTEM PROMPT ({item.grader}) =====\n{request.system}")
-                last_system = request.system
-            print(f"\n----- subject {request.subject}, conversation {conversation.id} -----\n{request.user}")
+class Listening(Recorded):
+    async def ask(self, request: Request) -> Reply:
+        reply = await super().ask(request)
+        if reply.outcome is Outcome.NOT_RECORDED:
+            unanswered[request.system][request.subject] = request.user
+        return reply
+
+
+class Later(Clock):
+    def now(self) -> datetime:
+        return super().now() + timedelta(days=2)
 
 
 def main() -> None:
+    PROVIDERS["recorded"] = "__main__:Listening"
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
         conversations = make_demo(folder, Clock().now())
@@ -52,9 +50,17 @@ def main() -> None:
             with open_session(folder) as session:
                 publish(session)
                 load_file(session, conversations, Placement(session.project.settings))
-                asyncio.run(print_unanswered(session, sys.argv[1:]))
+                grade_due(session)
+                merge_due(session)
+            with open_session(folder, Later()) as session:  # What a user's later runs will ask for.
+                request_backfill(session, Selection())
+                grade_due(session)
         finally:
             embedded.remove(embedded.server_folder(folder))
+    for system, prompts in sorted(unanswered.items()):
+        print(f"\n===== SYSTEM PROMPT =====\n{system}")
+        for subject, user in prompts.items():
+            print(f"\n----- subject {subject} -----\n{user}")
 
 
 if __name__ == "__main__":

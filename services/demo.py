@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from datetime import datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -60,8 +60,11 @@ def _with_judge(settings: str, judge: str) -> str:
 
 
 def _dated(script: Json, workspace: str, agent: str, zone: ZoneInfo, now: datetime) -> Json:
-    day = now.astimezone(zone).date() - timedelta(days=script.pop("days_ago"))
-    sent_at = datetime.combine(day, time.fromisoformat(script.pop("at")), zone)
+    if "minutes_ago" in script:
+        sent_at = now.astimezone(UTC).replace(microsecond=0) - timedelta(minutes=script.pop("minutes_ago"))
+    else:
+        day = now.astimezone(zone).date() - timedelta(days=script.pop("days_ago"))
+        sent_at = datetime.combine(day, time.fromisoformat(script.pop("at")), zone)
     for number, message in enumerate(script["messages"], 1):
         sent_at += timedelta(seconds=message.pop("after", 30 if number > 1 else 0))
         message |= {"id": f"m{number}", "sent_at": sent_at.isoformat()}

@@ -1,14 +1,13 @@
 """Estimates the calls and cost of the work that is due, from the prompts it would really send."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
-from baremo.judging import Judging
-from baremo.planning import case_for, plan_work
+from baremo.planning import plan_work
 from baremo.work import Priority
 from resources.judges.profile import profile_of
+from services.engine import recording
 from services.session import Session
-from warehouse import grades, transcripts, work
+from warehouse import transcripts, work
 
 SAMPLE = 300
 
@@ -35,15 +34,13 @@ def estimate_due(session: Session) -> list[Estimate]:
         estimate = estimates.setdefault((first.workspace, first.grader), Estimate(first.workspace, first.grader))
         keys = {item.conversation_key for item in sample}
         conversations = transcripts.read_conversations(connection, keys)
-        paid = defaultdict(set)
-        for grade in grades.of_conversations(connection, keys):
-            paid[grade.conversation_key].add(grade.fingerprint)
+        earlier = recording.earlier_grades(connection, sample)
         for item in sample:
             conversation = conversations[item.conversation_key]
             if plan_work(item, conversation, catalog, now).due_at != now:
                 continue
-            judging = Judging(case_for(item, conversation, catalog), profile.limits)
-            if judging.fingerprint in paid[item.conversation_key]:
+            judging = recording.start_judging(item, conversation, catalog, profile.limits, earlier[item.id])
+            if recording.reusable(earlier[item.id], judging, now):
                 estimate.already_graded += weight
                 continue
             usages = judging.expected_usage()

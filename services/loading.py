@@ -10,7 +10,7 @@ import psycopg
 
 from baremo.errors import UserError
 from baremo.merging import Excerpt, merge
-from baremo.planning import plan_conversation
+from baremo.planning import checks_on_arrival, plan_conversation
 from baremo.readers import format_of, read_file
 from baremo.readers.placement import Placement
 from baremo.readers.values import BadRow, Rejection
@@ -201,6 +201,7 @@ class _Loader:
         for item in work.of_conversations(self.connection, [c.key for c in changed if c.key in stored], lock=True):
             known[item.conversation_key].append(item)
         planned = [item for c in changed for item in plan_conversation(c, known[c.key], self.catalog, self.now)]
+        planned += [item for c in changed for item in checks_on_arrival(c, stored.get(c.key), self.catalog, self.now)]
         work.write_work(self.connection, planned)
         changes.note_conversations(self.connection, [conversation.key for conversation in changed])
 

@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from baremo.errors import UserError
-from baremo.graders import GRADERS
-from baremo.project import Agent, AgentSettings
+from baremo.graders import GRADERS, REPORTED
+from baremo.project import OPERATING_KEYS, Agent, AgentSettings
 from baremo.project_folder import Project
 from baremo.text import digest
 from baremo.versions import Version, faults
@@ -20,13 +20,14 @@ REFERENCE_CHARS = 3000
 AgentKey = tuple[str, str]  # Workspace and agent.
 
 # What an agent that has left the file is published as.
-_RETIRED = AgentSettings.model_validate({name: {"enabled": False} for name in GRADERS if name != "quality"})
+_RETIRED = AgentSettings.model_validate({name: {"enabled": False} for name in REPORTED})
 
 
 class Published(NamedTuple):
     workspace: str
     agent: str
     version: int
+    is_retired: bool = False
 
 
 def resolve_drafts(project: Project, now: datetime, only: list[AgentKey] | None = None) -> dict[AgentKey, Version]:
@@ -70,13 +71,25 @@ def publish(session: Session, first_of: list[AgentKey] | None = None) -> list[Pu
                 continue
             version = replace(draft, number=current.number + 1 if current else 1)
             catalog.write_version(connection, workspace, agent, version)
-            published.append(Published(workspace, agent, version.number))
+            published.append(Published(workspace, agent, version.number, draft.settings is _RETIRED))
             if current is None:
                 work.queue_unpublished(connection, workspace, agent, now)
-            for name, grader in GRADERS.items():
-                if not grader.is_on(version) and (current is None or grader.is_on(current)):
-                    work.stop_waiting(connection, work.Selection(workspace, agent, name))
+            for name in _switched_off(current, version):
+                work.stop_waiting(connection, work.Selection(workspace, agent, name))
     return published
+
+
+def publish_new_agents(session: Session) -> tuple[list[Published], list[str]]:
+    """What a run publishes, and why it could not. One agent's unfinished draft does not stop the others."""
+    published, found = [], []
+    for agent in never_published(session):
+        try:
+            published += publish(session, first_of=[agent])
+        except UserError as error:
+            found.append(str(error))
+    if found and not session.catalog().versions:
+        raise UserError("\n".join(found))
+    return published, found
 
 
 def unpublished_changes(session: Session) -> list[AgentKey]:
@@ -84,6 +97,12 @@ def unpublished_changes(session: Session) -> list[AgentKey]:
     drafts = {(w, name): _draft_digest(session.project, agent) for w, name, agent in session.project.settings.agents()}
     versions = session.catalog().versions
     return [key for key in versions if versions[key][-1].draft_digest != drafts.get(key, "retired")]
+
+
+def _switched_off(before: Version | None, after: Version) -> set[str]:
+    names = {name for name, g in GRADERS.items() if not g.is_on(after) and (before is None or g.is_on(before))}
+    nights_stop = before is not None and before.settings.quality.daily and not after.settings.quality.daily
+    return names | {"quality"} if nights_stop else names
 
 
 def _resolve(project: Project, agent: Agent, now: datetime) -> Version:
@@ -103,7 +122,7 @@ def _resolve(project: Project, agent: Agent, now: datetime) -> Version:
             found.append(f'criterion "{criterion.name}": {error}')
     if found:
         raise UserError("\n".join(found))
-    settings = AgentSettings.model_validate(agent.model_dump(exclude_unset=True, exclude={"judge"}))
+    settings = AgentSettings.model_validate(agent.model_dump(exclude_unset=True, exclude=OPERATING_KEYS))
     return Version(0, now, settings, instructions, references, _draft_digest(project, agent))
 
 
@@ -114,4 +133,4 @@ def _draft_digest(project: Project, agent: Agent) -> str:
             files.append(hashlib.sha256(documents.read_bytes(project.folder / name)).hexdigest())
         except UserError:
             files.append("unreadable")
-    return digest(agent.model_dump(exclude_defaults=True, exclude={"judge"}), files)
+    return digest(agent.model_dump(exclude_defaults=True, exclude=OPERATING_KEYS), files)

@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 from baremo.errors import UserError
-from baremo.graders import GRADERS
+from baremo.graders import GRADERS, REPORTED
 from baremo.versions import Catalog
+from services import sampling
 from services.session import Session
-from warehouse import loads, work
+from warehouse import loads, outbox, work
 from warehouse.connection import Lock, lock_until_commit
 from warehouse.work import Selection
 
@@ -21,6 +22,7 @@ def retry(session: Session, selection: Selection) -> int:
 def try_judges_again(session: Session) -> None:
     """Someone who starts a run has likely mended the trouble, and should not wait out its pause."""
     work.wake_after_trouble(session.connection, session.clock.now())
+    outbox.make_all_due(session.connection, session.clock.now())
 
 
 def request_backfill(session: Session, selection: Selection, sample: int | None = None) -> int:
@@ -32,11 +34,14 @@ def request_backfill(session: Session, selection: Selection, sample: int | None 
         versions = {
             replace(selection, workspace=workspace, agent=agent, grader=name): version.number
             for workspace, agent in _agents(catalog, selection)
-            for name, grader in GRADERS.items()
+            for name in REPORTED
             if selection.grader in (None, name)
             and (version := catalog.current(workspace, agent))
-            and grader.is_on(version)
+            and GRADERS[name].is_on(version)
         }
+        for each in versions:
+            if each.grader == "quality" and not selection.conversation_id:
+                sampling.draw_past_days(session, each, even_if_not_daily=selection.grader == "quality")
         keys = work.backfill_candidates(connection, list(versions), sample)
         now = session.clock.now()
         queued = sum(work.request_backfill(connection, each, keys, version, now) for each, version in versions.items())
@@ -46,7 +51,7 @@ def request_backfill(session: Session, selection: Selection, sample: int | None 
 
 def _agents(catalog: Catalog, selection: Selection) -> list[tuple[str, str]]:
     if selection.grader not in (None, *GRADERS):
-        raise UserError(f"There is no grader {selection.grader!r}. Use one of: {', '.join(GRADERS)}.")
+        raise UserError(f"There is no grader {selection.grader!r}. Use one of: {', '.join(REPORTED)}.")
     agents = [
         key for key in catalog.versions if selection.workspace in (None, key[0]) and selection.agent in (None, key[1])
     ]

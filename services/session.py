@@ -22,7 +22,7 @@ class Session:
     clock: Clock
 
     def catalog(self) -> Catalog:
-        return catalog.read_catalog(self.connection, self.project.settings.waits)
+        return catalog.read_catalog(self.connection, self.project.settings)
 
 
 @contextmanager

@@ -4,7 +4,8 @@ from baremo.graders import GRADERS
 from baremo.text import counted
 from services.inbox import new_files
 from services.session import Session
-from warehouse import changes, queue
+from services.suggestions import lanes_due
+from warehouse import changes, outbox, queue
 from warehouse.connection import Lock, is_held
 
 
@@ -21,6 +22,10 @@ def work_needs_run(session: Session) -> str | None:
         return None  # It claims whatever falls due, and its run then refreshes the marts.
     if queue.due_lanes(connection, session.clock.now(), list(GRADERS), heed_holds=True):
         return "work is due"
+    if outbox.any_due(connection, session.clock.now()):
+        return "a notification is due"
+    if lanes_due(session) and not is_held(connection, Lock.LEARNINGS):
+        return "there are learnings to merge"
     if changes.any_pending(connection) and not is_held(connection, Lock.MARTS):
         return "the marts are behind"
     return None

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 from psycopg.types.json import Jsonb
 
-from baremo.project import AgentSettings, Waits, Workspace
+from baremo.project import AgentSettings, Settings, Workspace
 from baremo.versions import Catalog, Version
 from warehouse.connection import Connection, Row, rows, value
 
@@ -33,7 +33,7 @@ def count_versions(connection: Connection) -> int:
     return int(value(connection, "select count(*) from baremo_grading.agent_versions"))
 
 
-def read_catalog(connection: Connection, waits: Waits) -> Catalog:
+def read_catalog(connection: Connection, project: Settings) -> Catalog:
     versions: dict[tuple[str, str], list[Version]] = defaultdict(list)
     for row in rows(connection, "select * from baremo_grading.agent_versions order by workspace, agent, version"):
         settings = AgentSettings.model_validate(row["settings"])
@@ -48,7 +48,7 @@ def read_catalog(connection: Connection, waits: Waits) -> Catalog:
             )
         )
     zones = {name: ZoneInfo(row["timezone"]) for name, row in read_workspaces(connection).items()}
-    return Catalog(dict(versions), zones, waits)
+    return Catalog(dict(versions), zones, project)
 
 
 def write_version(connection: Connection, workspace: str, agent: str, version: Version) -> None:

@@ -7,14 +7,18 @@ from warehouse.connection import Connection, column, value
 # Where to find every key of each kind of change.
 _EVERYTHING = {
     "conversation": "select conversation_key from baremo_raw.conversations",
+    "learning": "select learning_key from baremo_grading.learnings",
     "call": "select call_id from baremo_grading.judge_calls",
 }
 
 
-def note_conversations(connection: Connection, keys: Collection[int]) -> None:
+def note(connection: Connection, kind: str, keys: Collection[int]) -> None:
     if keys:
-        query = "insert into baremo_grading.changes select 'conversation', unnest(%b::bigint[])"
-        connection.execute(query, [list(keys)])
+        connection.execute("insert into baremo_grading.changes select %s, unnest(%b::bigint[])", [kind, list(keys)])
+
+
+def note_conversations(connection: Connection, keys: Collection[int]) -> None:
+    note(connection, "conversation", keys)
 
 
 def note_everything(connection: Connection) -> None:

@@ -28,6 +28,8 @@ class Lock(IntEnum):
     WORKER = 0x42520004
     MARTS = 0x42520005
     INBOX = 0x42520006
+    SAMPLING = 0x42520010
+    LEARNINGS = 0x42520011
 
 
 def connection_settings(url: str) -> Row:

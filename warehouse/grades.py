@@ -14,6 +14,7 @@ class Grade(msgspec.Struct):
     conversation_key: int
     agent: str
     grader: str
+    part: str
     agent_version: int
     provider: str
     model: str

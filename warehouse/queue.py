@@ -114,6 +114,13 @@ def claim(
     return [Work(*row) for row in connection.execute(query, parameters, binary=True).fetchall()]
 
 
+def claim_one(connection: Connection, worker: int, work_id: int) -> list[Work]:
+    """For someone who is waiting on the answer: whether or not it is due, unless another worker has it."""
+    free = unlocked("id = %(id)s and status = 'waiting' and claimed_by is null")
+    query = f"update baremo_grading.work set claimed_by = %(worker)s where {free} returning {COLUMNS}"
+    return [Work(*row) for row in connection.execute(query, {"worker": worker, "id": work_id})]
+
+
 def lock_claimed(connection: Connection, worker: int, ids: Collection[int]) -> tuple[dict[int, Work], set[int]]:
     """This worker's work as it now stands, and the ids of that which a load has locked for now."""
     mine, parameters = (

@@ -1,5 +1,6 @@
 """What commands show. Numbers that span conversations come from the marts, and are only rolled up here."""
 
+from warehouse.changes import existing_marts
 from warehouse.connection import Connection, Row, rows
 
 
@@ -49,16 +50,49 @@ def calls_of(connection: Connection, conversation_key: int) -> list[Row]:
     return rows(connection, query, [conversation_key])
 
 
-def evaluation_totals(connection: Connection) -> list[Row]:
-    return rows(
-        connection,
-        """
-        select workspace, agent, sum(eligible) as eligible, sum(graded) as graded,
-            sum(score_sum) / nullif(sum(scored), 0) as mean_score,
+_OF_AGENT = "workspace = %(workspace)s and agent = %(agent)s"
+_TOTALS = {
+    "evaluation": f"""
+        select sum(eligible) as eligible, sum(graded) as graded, sum(score_sum) / nullif(sum(scored), 0) as mean_score,
             array_agg(distinct oldest_agent_version) filter (where graded > 0) as versions
-        from baremo_analytics.agg_evaluation_daily group by 1, 2 having sum(graded) > 0 order by 1, 2
-        """,
-    )
+        from baremo_analytics.agg_evaluation_daily where {_OF_AGENT} having sum(graded) > 0
+    """,
+    "objectives": f"""
+        select sum(objectives_met) as met, sum(objectives_applied) as applied, sum(pending_review) as pending_review,
+            sum(pending_learnings) as pending_learnings
+        from baremo_analytics.agg_objectives_overview where {_OF_AGENT} and period = 'month' having sum(graded) > 0
+    """,
+    "sentiment": f"""
+        select sum(frustrated) as frustrated, sum(graded) as graded
+        from baremo_analytics.agg_sentiment_daily where {_OF_AGENT} having sum(graded) > 0
+    """,
+    "quality": f"select * from baremo_analytics.agg_quality_daily where {_OF_AGENT} order by local_date desc limit 1",
+}
+
+
+def totals(connection: Connection, workspace: str, agent: str) -> dict[str, Row]:
+    """An agent's headline figures, for each grader that has results."""
+    lane = {"workspace": workspace, "agent": agent}
+    return {grader: row for grader, query in _TOTALS.items() for row in rows(connection, query, lane)}
+
+
+def recent_quality(connection: Connection, workspace: str | None, agent: str | None) -> tuple[list[Row], list[Row]]:
+    """Each agent's last seven graded days, and the conversations that were flagged on them."""
+    if "agg_quality_daily" not in existing_marts(connection):
+        return [], []
+    days = """
+        select * from (
+            select *, row_number() over (partition by workspace, agent order by local_date desc) as age
+            from baremo_analytics.agg_quality_daily
+            where workspace = coalesce(%s, workspace) and agent = coalesce(%s, agent)
+        ) as days where age <= 7 order by workspace, agent, local_date
+    """
+    flagged = f"""
+        select results.* from baremo_analytics.fct_quality_results as results
+        join ({days}) as days using (workspace, agent, local_date)
+        where is_flagged order by local_date desc, conversation_id limit 50
+    """
+    return rows(connection, days, [workspace, agent]), rows(connection, flagged, [workspace, agent])
 
 
 def criterion_totals(connection: Connection, workspace: str, agent: str) -> list[Row]:

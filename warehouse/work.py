@@ -54,7 +54,8 @@ def write_work(connection: Connection, work: list[Work], release: bool = False) 
     records = "jsonb_populate_recordset(null::baremo_grading.work, %s)"
     if new := [item for item in work if item.id is None]:
         names = ", ".join(_WRITTEN)
-        connection.execute(f"insert into baremo_grading.work ({names}) select {names} from {records}", [Jsonb(new)])
+        query = f"insert into baremo_grading.work ({names}) select {names} from {records} on conflict do nothing"
+        connection.execute(query, [Jsonb(new)])
     if known := [msgspec.structs.replace(item, revision=item.revision + 1) for item in work if item.id is not None]:
         updates = ", ".join(f"{name} = new.{name}" for name in _CHANGING) + (", claimed_by = null" if release else "")
         connection.execute(
@@ -100,8 +101,8 @@ def wake_after_trouble(connection: Connection, now: datetime) -> None:
 def queue_unpublished(connection: Connection, workspace: str, agent: str, now: datetime) -> None:
     update_work(
         connection,
-        "reason = 'queued', due_at = %(now)s",
-        "status = 'waiting' and workspace = %(workspace)s and agent = %(agent)s and reason = 'not_published'",
+        "status = 'waiting', reason = 'queued', due_at = %(now)s",
+        "workspace = %(workspace)s and agent = %(agent)s and reason in ('not_published', 'agent_not_configured')",
         {"workspace": workspace, "agent": agent, "now": now},
     )
 

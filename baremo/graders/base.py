@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 from zoneinfo import ZoneInfo
 
 from baremo.calls import Json
@@ -11,6 +11,9 @@ from baremo.project import Waits
 from baremo.transcript import Conversation, Turn
 from baremo.versions import Version
 from baremo.work import Work
+
+# There is work for each conversation, for each agent that wrote in one, or only where it is asked for.
+Scope = Literal["conversation", "agent", "request"]
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Case:
     version: Version  # The one that applies.
     waits: Waits
     zone: ZoneInfo
+    previous: Json | None = None  # The current result, where the judge need not repeat what it holds.
 
     @property
     def turns_without_own_prompt(self) -> Sequence[Turn]:
@@ -50,6 +54,8 @@ class Brief:
     items: tuple[str, ...]
     settled: Json = field(default_factory=dict)  # Results that need no judge, by item.
     items_per_call: int | None = None  # The judge's `criteria_per_call` by default.
+    focus: dict[str, int] = field(default_factory=dict)  # Where items are messages, each one's number.
+    terms: Any = None  # Whatever else shapes the result, besides the rubric and the content.
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,8 @@ class Result(NamedTuple):
 
 
 class Grader(Protocol):
+    SCOPE: Scope
+
     def is_on(self, version: Version) -> bool: ...
 
     def version_for(self, versions: list[Version], conversation: Conversation) -> Version: ...

@@ -7,13 +7,14 @@ from statistics import fmean
 from baremo import answers
 from baremo.calls import Json
 from baremo.evidence import EVIDENCE_SCHEMA, Citation, check_citations
-from baremo.graders.base import Brief, Case, Due, Question, Result, Skip
+from baremo.graders.base import Brief, Case, Due, Question, Result, Scope, Skip
 from baremo.project import Criterion, language_name
 from baremo.prompting import quoted, render
 from baremo.text import digest
 from baremo.transcript import Turn
 from baremo.versions import Version, version_at_start
 
+SCOPE: Scope = "conversation"
 MAX_EVALUATIONS = 3
 VERDICTS = ("success", "failure", "unknown")
 RELIABILITIES = ("no_data", "self_reported", "confirmed")  # Lowest first.

@@ -1,11 +1,13 @@
 {#
-    Each mart names in `meta.follows` the kind of change that it is replaced by: a conversation, a call
-    or a day. Its SQL selects the rows of the current batch, and the strategy below swaps them in.
+    Each mart names in `meta.follows` the kind of change that it is replaced by: such as a conversation, a
+    call, a day or an agent. Its SQL selects the rows of the current batch, and the strategy below swaps them in.
 #}
 
 {% macro in_batch(kind) -%}
     {%- if kind == 'day' -%}
         (workspace, agent, local_date) in (select workspace, agent, local_date from baremo_grading.mart_days)
+    {%- elif kind == 'agent' -%}
+        (workspace, agent) in (select workspace, agent from baremo_grading.mart_days)
     {%- else -%}
         {{ 'call_id' if kind == 'call' else kind ~ '_key' }} in (
             select key from baremo_grading.mart_batch where kind = '{{ kind }}'

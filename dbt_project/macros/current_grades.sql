@@ -1,28 +1,19 @@
-{# The newest of one grader's grades for each conversation and agent, with what every result mart shows. #}
+{# The newest of each kind of grade in a conversation, with what every result mart shows. #}
 {% macro current_grades(grades) %}
 select
-    conversations.conversation_key,
+    grades.*,
     conversations.workspace,
-    grades.agent,
     conversations.conversation_id,
     conversations.channel,
     conversations.visitor_id,
     conversations.visitor_name,
     (grades.last_read_at at time zone conversations.timezone)::date as local_date,
-    grades.grade_id,
-    grades.agent_version,
-    grades.model,
-    grades.template_digest,
-    grades.graded_at,
-    grades.is_truncated,
-    grades.score,
-    grades.result,
     newest.evaluation_count
 from (
     -- A grade that a backfill made current again is a copy, and not another evaluation.
     select max(grade_id) as grade_id, count(distinct fingerprint)::integer as evaluation_count
     from {{ grades }}
-    group by conversation_key, agent
+    group by conversation_key, agent, grader, part
 ) as newest
 inner join {{ grades }} as grades on newest.grade_id = grades.grade_id
 inner join {{ ref('stg_conversations') }} as conversations

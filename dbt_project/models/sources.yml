@@ -9,3 +9,8 @@ sources:
       - name: work
       - name: evaluations
       - name: judge_calls
+      - name: objective_scores
+      - name: sentiment_scores
+      - name: quality_samples
+      - name: learnings
+        identifier: supported_learnings

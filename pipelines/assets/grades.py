@@ -14,20 +14,28 @@ from dagster import (
 )
 from pydantic import Field
 
+from pipelines.assets.sampling import QUALITY_DRAWS
 from pipelines.assets.transcripts import MESSAGES
 from pipelines.resources import Baremo
 from services.engine import grade_due
 from services.engine.jobs import Tally
+from services.notifying import deliver_due
 from warehouse.queue import count_due
 
 WORK = AssetKey(["baremo_grading", "work"])
 JUDGE_CALLS = AssetKey(["baremo_grading", "judge_calls"])
-GRADES = {"evaluation": AssetKey(["baremo_grading", "evaluations"])}
+GRADES = {
+    "evaluation": AssetKey(["baremo_grading", "evaluations"]),
+    "objectives": AssetKey(["baremo_grading", "objective_scores"]),
+    "sentiment": AssetKey(["baremo_grading", "sentiment_scores"]),
+    "quality": AssetKey(["baremo_grading", "quality_samples"]),
+}
 
 _DESCRIPTIONS = {
-    GRADES[
-        "evaluation"
-    ]: "One row per evaluation of an ended conversation on your own criteria. The newest is current.",
+    GRADES["evaluation"]: "One row per evaluation of an ended conversation on your own criteria.",
+    GRADES["objectives"]: "One row per grade of an agent's objectives in a conversation.",
+    GRADES["sentiment"]: "One row per rating of a conversation's visitor messages, and per live check of one.",
+    GRADES["quality"]: "One row per quality audit of a sampled conversation and day.",
     WORK: "One row per conversation, agent and grader: its status, the reason for it, and when it is due.",
     JUDGE_CALLS: "The ledger: one row per call to a model, failed ones too, with its tokens and cost.",
 }
@@ -43,7 +51,13 @@ class Shift(Config):
     group_name="baremo_grading",
     can_subset=True,
     specs=[
-        AssetSpec(key, deps=[MESSAGES], description=description, kinds={"python", "postgres"}, skippable=True)
+        AssetSpec(
+            key,
+            deps=[QUALITY_DRAWS if key == GRADES["quality"] else MESSAGES],
+            description=description,
+            kinds={"python", "postgres"},
+            skippable=True,
+        )
         for key, description in _DESCRIPTIONS.items()
     ],
 )
@@ -52,12 +66,18 @@ def grades(
 ) -> Iterator[MaterializeResult[None]]:
     selected = context.selected_asset_keys
     graders = [name for name, key in GRADES.items() if key in selected] or list(GRADES)
+    graders += ["frustration"] if "sentiment" in graders else []
     with baremo.session() as session:
         now = session.clock.now()
         due = count_due(session.connection, now, graders)
         until = now + timedelta(seconds=config.seconds) if config.seconds else None
-        tally = grade_due(
-            session, graders, until, lambda so_far: baremo.observer.working("Grading", so_far.handled, due)
+        tally = Tally()
+        if "frustration" in graders and count_due(session.connection, now, ["frustration"]):
+            # An alert should not wait for a long backlog to be graded.
+            grade_due(session, ["frustration"], until, tally=tally)
+            baremo.observer.notified(deliver_due(session))
+        grade_due(
+            session, graders, until, lambda so_far: baremo.observer.working("Grading", so_far.handled, due), tally=tally
         )
     baremo.observer.graded(tally)
     for lane, stop in tally.stops.items():

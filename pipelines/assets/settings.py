@@ -28,11 +28,12 @@ AGENT_VERSIONS = AssetKey(["baremo_grading", "agent_versions"])
 )
 def settings(context: AssetExecutionContext, baremo: ResourceParam[Baremo]) -> Iterator[MaterializeResult[None]]:
     with baremo.session() as session:
-        for agent in publishing.never_published(session):
-            try:
-                publishing.publish(session, first_of=[agent])
-            except UserError as error:  # One agent's unfinished draft does not stop the others.
-                context.log.warning(str(error))
+        try:
+            faults = publishing.publish_new_agents(session)[1]
+        except UserError as error:  # Transcripts are still loaded, and wait for a version.
+            faults = [str(error)]
+        for fault in faults:
+            context.log.warning(fault)
         drafts = ", ".join(map("/".join, publishing.unpublished_changes(session)))
         catalog = session.catalog()
     current = {"/".join(agent): versions[-1].number for agent, versions in catalog.versions.items()}

@@ -10,6 +10,7 @@ from typer import Argument, Option, Typer
 
 from baremo.errors import Unavailable, UserError
 from pipelines import collect_garbage_rarely
+from pipelines.cli import grader_commands
 from pipelines.cli.options import (
     HERE,
     Agent,
@@ -26,6 +27,7 @@ from pipelines.cli.options import (
 app = Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 db = Typer(no_args_is_help=True, rich_markup_mode=None, help="The warehouse.")
 app.add_typer(db, name="db")
+app.add_typer(grader_commands.commands)
 
 
 @app.callback()
@@ -107,6 +109,7 @@ def run(
 
 @app.command()
 def backfill(
+    conversation_id: Annotated[str | None, Argument(metavar="[ID]")] = None,
     since: Annotated[
         datetime | None, Option(formats=["%Y-%m-%d"], help="Only those active on or after this local date.")
     ] = None,
@@ -121,7 +124,7 @@ def backfill(
     """Grade past conversations under the current version."""
     from pipelines.cli import running
 
-    selection = running.Selection(workspace, agent, grader, since=since.date() if since else None)
+    selection = running.Selection(workspace, agent, grader, conversation_id, since.date() if since else None)
     sys.exit(running.backfill(project, selection, sample, dry_run, yes))
 
 

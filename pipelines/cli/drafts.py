@@ -6,6 +6,7 @@ from baremo.clock import Clock
 from baremo.project_folder import read_project
 from baremo.text import counted
 from pipelines.cli.terminal import complain, say
+from resources.notifier import check_destination
 from services import publishing
 from services.session import Session, open_session
 
@@ -19,6 +20,10 @@ def check(folder: Path, offline: bool) -> int:
     for key, draft in drafts.items():
         if draft.settings.evaluation.enabled and not draft.settings.evaluation.criteria:
             say(f"{'/'.join(key)} has evaluation on and no criteria, so it evaluates nothing.", "yellow")
+        if draft.settings.objectives.enabled and not draft.settings.objectives.items:
+            say(f"{'/'.join(key)} has objectives on and none listed, so it grades none.", "yellow")
+        for destination in project.settings.destinations_for(*key):
+            check_destination(destination)
     checking.judges_of(project.settings, need_key=not offline)
     if offline:
         return 0
@@ -47,9 +52,24 @@ def publish(folder: Path) -> None:
         say("It applies to conversations that start from now. `baremo backfill` grades past ones under it.")
 
 
+def publish_new_agents(session: Session) -> int:
+    published, faults = publishing.publish_new_agents(session)
+    announce(published)
+    for fault in faults:
+        complain(fault)
+    return 2 if faults else 0
+
+
 def announce(published: list[publishing.Published]) -> None:
-    for workspace, agent, version in published:
-        say(f"Published {workspace}/{agent} as version {version}.")
+    for workspace, agent, version, is_retired in published:
+        if is_retired:
+            say(
+                f"{workspace}/{agent} has left baremo.yaml, so its conversations will no longer be graded. "
+                "They belong to that name: if you only renamed it, put the old name back and publish again.",
+                "yellow",
+            )
+        else:
+            say(f"Published {workspace}/{agent} as version {version}.")
 
 
 def mention_draft(session: Session) -> bool:

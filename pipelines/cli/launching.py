@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from dagster import DagsterInstance
 
+from baremo.text import counted
 from pipelines.cli.ingesting import Inputs, show_load
 from pipelines.cli.terminal import Activity, complain, say
 from pipelines.instance import instance_environment
@@ -14,6 +15,8 @@ from pipelines.resources import Baremo
 from services.data_checks import Finding
 from services.engine.jobs import Tally
 from services.loading import LoadReport
+from services.notifying import Delivery
+from services.sampling import Draw
 from services.session import Session
 from warehouse.connection import Lock, holding
 
@@ -35,6 +38,23 @@ class Outcome(Observer):
     def graded(self, tally: Tally) -> None:
         self.tally = tally
         self.went_wrong |= tally.went_wrong
+
+    def sampled(self, draws: list[Draw]) -> None:
+        if sampled := sum(draw.sampled for draw in draws):
+            days = len({draw.day for draw in draws})
+            say(f"Quality sampled {counted(sampled, 'conversation')} from {counted(days, 'day')}.")
+
+    def notified(self, delivery: Delivery) -> None:
+        if delivery.sent:
+            say(f"Sent {counted(delivery.sent, 'notification')}.")
+        for error in delivery.errors:
+            complain(f"A notification is delayed, and will be tried again. {error}")
+            self.went_wrong = True
+
+    def merged(self, faults: list[str]) -> None:
+        for fault in faults:
+            complain(f"Learnings were not all merged, and will be tried again. {fault}")
+            self.went_wrong = True
 
     def checked(self, findings: list[Finding]) -> None:
         for finding in findings:

@@ -1,6 +1,8 @@
 """`run`, `backfill` and `retry`: each readies some work, and then runs the pipeline."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 from baremo.graders import GRADERS
@@ -10,11 +12,12 @@ from pipelines.cli import drafts, summary
 from pipelines.cli.ingesting import Inputs, load_all, show_load
 from pipelines.cli.terminal import confirm, say, table, usd
 from resources import expectations
-from services import publishing, regrading
+from services import publishing, regrading, sampling
 from services.checking import judges_of
 from services.data_checks import FEWEST_RESULTS
 from services.estimating import estimate_due
 from services.inbox import load_inbox
+from services.reporting import find_conversation
 from services.session import Session, open_session
 from warehouse.queue import count_due
 from warehouse.work import Selection as Selection
@@ -33,45 +36,43 @@ def run(
     judges_of(settings, need_key=not dry_run)
     with open_session(folder) as session:
 
-        def publish() -> list[publishing.Published]:
-            return publishing.publish(session, None if regrade else publishing.never_published(session))
-
         def publish_and_backfill() -> list[publishing.Published]:
-            published = publish()
-            if regrade:
-                regrading.request_backfill(session, Selection())
+            published = publishing.publish(session)
+            regrading.request_backfill(session, Selection())
             return published
 
         if not (dry_run or regrade):
-            drafts.announce(publish())
-            return _run_pipeline(session, inputs, hint)
+            return max(drafts.publish_new_agents(session), run_pipeline(session, inputs, hint))
         # The estimate, and the backfill, must cover these files too.
-        with session.connection.transaction(force_rollback=dry_run):
+        with session.connection.transaction(force_rollback=True) if dry_run else nullcontext():
             reports = load_all(session, inputs)
             for report in load_inbox(session):
                 show_load(report)
                 reports.append(report)
-            agreed = _agree(session, publish_and_backfill, dry_run, yes)
+            prepare = publish_and_backfill if regrade else partial(publishing.publish_new_agents, session)
+            agreed = agree(session, prepare, dry_run, yes)
         code = int(any(report.went_wrong for report in reports))
         if not agreed:
             return code
         drafts.announce(publish_and_backfill())
-        return max(code, _run_pipeline(session, Inputs(), hint))
+        return max(code, run_pipeline(session, Inputs(), hint))
 
 
 def backfill(folder: Path, selection: Selection, sample: int | None, dry_run: bool, yes: bool) -> int:
     judges_of(read_project(folder).settings, need_key=not dry_run)
     with open_session(folder) as session:
 
-        def request() -> list[publishing.Published]:
-            published = publishing.publish(session, publishing.never_published(session))
+        def rehearse() -> None:
+            publishing.publish_new_agents(session)
             regrading.request_backfill(session, selection, sample)
-            return published
 
-        if not _agree(session, request, dry_run, yes):
+        if selection.conversation_id:
+            find_conversation(session, selection.conversation_id, selection.workspace)
+        if not agree(session, rehearse, dry_run, yes):
             return 0
-        drafts.announce(request())
-        return _run_pipeline(session, Inputs())
+        code = drafts.publish_new_agents(session)
+        regrading.request_backfill(session, selection, sample)
+        return max(code, run_pipeline(session, Inputs()))
 
 
 def retry(folder: Path, selection: Selection) -> int:
@@ -79,14 +80,15 @@ def retry(folder: Path, selection: Selection) -> int:
     with open_session(folder) as session:
         count = regrading.retry(session, selection)
         say(f"Trying {counted(count, 'failed grade')} again." if count else "No failed work matches.")
-        return _run_pipeline(session, Inputs()) if count else 0
+        return run_pipeline(session, Inputs()) if count else 0
 
 
-def _agree(session: Session, queue_work: Callable[[], object], dry_run: bool, yes: bool) -> bool:
+def agree(session: Session, queue_work: Callable[[], object], dry_run: bool, yes: bool) -> bool:
     """Rehearse queueing the work, show what it would cost, and say whether to go ahead."""
     with session.connection.transaction(force_rollback=True):
         regrading.try_judges_again(session)
         queue_work()
+        sampling.draw_nights(session)
         estimates = estimate_due(session)
     calls, cost = sum(e.calls for e in estimates), sum(e.cost_usd for e in estimates)
     if estimates:
@@ -115,7 +117,7 @@ def _agree(session: Session, queue_work: Callable[[], object], dry_run: bool, ye
     return yes or not calls or confirm("Go ahead?")
 
 
-def _run_pipeline(session: Session, inputs: Inputs, hint: bool = True) -> int:
+def run_pipeline(session: Session, inputs: Inputs, hint: bool = True) -> int:
     regrading.try_judges_again(session)
     if inputs.files or count_due(session.connection, session.clock.now(), list(GRADERS)) >= FEWEST_RESULTS:
         expectations.warm_up()

@@ -2,6 +2,7 @@
 
 import shlex
 from pathlib import Path
+from textwrap import indent
 
 from baremo.clock import Clock
 from baremo.project_folder import read_project
@@ -43,9 +44,12 @@ def demo(folder: Path, judge: str | None) -> int:
         )
     say()
     code = running.run(folder, Inputs([conversations]), regrade=is_rerun and judge is not None, hint=False)
+    _show_follow_ups(folder)
     say("\nTry next:", "bold")
     steps = [
-        ("baremo explain ventas-04", "One conversation's grades, with their evidence."),
+        ("baremo explain ventas-21", "One conversation's grades, with their evidence."),
+        ("baremo review; baremo learnings", "What went wrong, and what to tell the agents."),
+        ("baremo quality", "The last nights' audits, and what they flagged."),
         ('baremo sql "table agg_evaluation_daily"', "The marts are plain Postgres tables."),
         ("baremo up", "The Dagster UI, with the sensors running."),
         ("baremo demo . --judge openai:gpt-6-luna", "The same conversations before a live judge."),
@@ -54,6 +58,25 @@ def demo(folder: Path, judge: str | None) -> int:
     ]
     table(None, _from(folder) + steps, indent=2)
     return code
+
+
+def _show_follow_ups(folder: Path) -> None:
+    from services import converting
+    from services.reporting import find_conversation
+    from services.session import open_session
+    from warehouse import learnings, reports
+
+    if (folder / "alerts.log").exists():
+        say("\nA frustration alert, sent to alerts.log:", "bold")
+        say(indent((folder / "alerts.log").read_text(encoding="utf-8").partition("\n\n")[0], "  "))
+    with open_session(folder) as session:
+        for learning in learnings.ranked(session.connection, None, None, "pending")[:1]:
+            say(f"\nThe top learning, from {learning['conversations']} conversations of {learning['agent']}:", "bold")
+            say(f"  {learning['text']}")
+        for flagged in reports.recent_quality(session.connection, "andina", None)[1][:1]:
+            path, _ = converting.convert(session, find_conversation(session, flagged["conversation_id"], "andina"))
+            say(f"\nQuality flagged {flagged['conversation_id']}, which is now a regression test:", "bold")
+            say(f"  {flagged['reason']}: {path.relative_to(session.project.folder)}")
 
 
 def _from(folder: Path) -> list[tuple[str, str]]:

@@ -9,7 +9,7 @@ from baremo.work import REASONS
 from pipelines.cli.drafts import mention_draft
 from pipelines.cli.terminal import local_time, say, table, usd
 from services.session import open_session
-from warehouse import ledger, reports
+from warehouse import ledger, outbox, reports
 from warehouse.connection import Row
 
 _STATUSES = ("graded", "waiting", "skipped", "failed")
@@ -48,6 +48,8 @@ def show(folder: Path) -> None:
         show_ungraded(counts)
         for reason, detail in {row["reason"]: row["detail"] for row in counts if row["detail"]}.items():
             say(f"  {reason}: {detail}", "red")
+        for row in outbox.undelivered(connection):
+            say(f"{counted(row['count'], 'notification')} waiting to be sent. {row['error'] or ''}", "yellow")
         for load in reports.troubled_files(connection):
             trouble = load["error"] or f"{counted(load['rejected'], 'row')} set aside in baremo_raw.rejected_rows."
             say(f"{load['file']}: {trouble}", "yellow")

@@ -15,10 +15,13 @@ from warehouse.connection import Row
 
 
 def show(session: Session, tally: Tally, with_results: bool, hint: bool) -> None:
-    versions, is_outdated, example = session.catalog().versions, False, None
-    for totals in reports.evaluation_totals(session.connection) if with_results else ():
-        example = _show_evaluations(session, totals) or example
-        is_outdated |= predates("evaluation", totals["versions"], versions[totals["workspace"], totals["agent"]])
+    is_outdated, example = False, None
+    for agent, versions in session.catalog().versions.items() if with_results else ():
+        totals = reports.totals(session.connection, *agent)
+        if totals:
+            example = _show_agent(session, agent, totals) or example
+        used = totals.get("evaluation", {}).get("versions", [])
+        is_outdated |= predates("evaluation", used, versions)
     graded = ", ".join(f"{count:,} {grader}" for grader, count in tally.graded.items()) or "nothing new"
     reused = f" ({tally.reused:,} already had this rubric and model)" if tally.reused else ""
     say(f"\nThis run graded {graded}{reused}: {counted(tally.calls, 'call')}, {usd(tally.cost_usd)}.", "bold")
@@ -38,11 +41,12 @@ def show(session: Session, tally: Tally, with_results: bool, hint: bool) -> None
         say("There are no conversations yet. Load some with `baremo run FILE`.")
 
 
-def _show_evaluations(session: Session, totals: Row) -> str | None:
-    """Returns the id of the worst conversation."""
-    agent = totals["workspace"], totals["agent"]
-    coverage = f"{totals['graded']:,} of {totals['eligible']:,} evaluated"
-    say(f"\n{'/'.join(agent)}: mean score {score(totals['mean_score'])}, {coverage}", "bold")
+def _show_agent(session: Session, agent: tuple[str, str], totals: dict[str, Row]) -> str | None:
+    """Returns the id of its worst conversation."""
+    title = "/".join(agent)
+    if row := totals.get("evaluation"):
+        title += f": mean score {score(row['mean_score'])}, {row['graded']:,} of {row['eligible']:,} evaluated"
+    say(f"\n{title}", "bold")
     criteria = reports.criterion_totals(session.connection, *agent)
     names = [row["criterion"] for row in criteria]
     rows = [
@@ -62,6 +66,9 @@ def _show_evaluations(session: Session, totals: Row) -> str | None:
                     shorten(row["summary"], 220),
                 )
             )
+    rows += [
+        (grader.capitalize(), describe(totals[grader])) for grader, describe in _HEADLINES.items() if grader in totals
+    ]
     table(None, rows, indent=2)
     return example
 
@@ -75,3 +82,24 @@ def _result(row: Row) -> str:
         text = "no result"
     text += ", lower is better" if row["lower_is_better"] else ""
     return text + (f", {row['left_out']:,} with too little to tell" if row["left_out"] else "")
+
+
+def _objectives(row: Row) -> str:
+    met = (
+        f"{row['met'] / row['applied']:.0%} met ({row['met']:,} of {row['applied']:,})"
+        if row["applied"]
+        else "none applied"
+    )
+    return f"{met}, {row['pending_review']:,} to review, {counted(row['pending_learnings'], 'pending learning')}"
+
+
+def _sentiment(row: Row) -> str:
+    return f"{row['frustrated'] / row['graded']:.0%} were ever frustrated ({row['frustrated']:,} of {row['graded']:,})"
+
+
+def _quality(row: Row) -> str:
+    days = counted(row["graded_days_7d"], "graded day")
+    return f"{row['score_7d_rounded']} ({row['band_7d']}) over {days} in the week to {row['local_date']}"
+
+
+_HEADLINES = {"objectives": _objectives, "sentiment": _sentiment, "quality": _quality}

@@ -44,10 +44,22 @@ workspaces:
               instructions: >-
                 El agente deja un siguiente paso adecuado al caso, como la visita técnica
                 o hablar con un asesor, o explica por qué el proyecto no es viable.
+        # Whether the agent did its own job. Each says when it applies and what counts as met.
+        objectives:
+          items:
+            - title: Dar cifras reales
+              description: >-
+                Cuando habla de precios, plazos o ahorros, usa solo los de sus
+                instrucciones o herramientas, sin prometer descuentos ni subsidios.
+            - title: Pasar a un asesor
+              description: Cuando piden una persona, hay un reclamo o el proyecto supera 40 paneles, lo transfiere sin demora.
+        quality: {daily: true, sample_size: 10}  # each night audits a sample of the day before
+        # Sentiment is on by default.
 
   # A small chain of seaside guesthouses in Portugal.
   maresia:
     timezone: Europe/Lisbon
+    notify: ["file:alerts.log"]  # or any Apprise URL, such as "slack://${SLACK_TOKEN}/#guests"
     agents:
       # Takes and changes bookings, for guests from Portugal and Brazil.
       reservas:
@@ -79,6 +91,13 @@ workspaces:
               type: score
               max: 10
               instructions: O agente responde ao que foi perguntado, com cordialidade e sem se repetir.
+        objectives:
+          items:
+            - title: Confirmar antes de agir
+              description: Antes de criar, alterar ou cancelar uma reserva, verifica vagas ou condições e tem o acordo do hóspede.
+            - title: Propor uma alternativa
+              description: Quando não pode satisfazer um pedido, explica porquê e propõe outra opção ou chama a equipa.
+        quality: {daily: true, sample_size: 10}
 
       # Looks after guests during their stay.
       concierge:
@@ -114,3 +133,11 @@ workspaces:
               instructions: >-
                 The guest's last messages show that they are content with the outcome.
                 A polite goodbye alone is not enough.
+        objectives:
+          items:
+            - title: Get a person when it matters
+              description: When a guest asks for a person, disputes a charge, is locked out or is unwell, it calls the staff at once.
+            - title: Never guess
+              description: When asked about prices, times, safety or allergens, it answers from its instructions or a tool, or says that it does not know.
+        sentiment: {takes_requests: true}
+        quality: {daily: true, sample_size: 10}

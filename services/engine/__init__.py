@@ -11,8 +11,9 @@ from datetime import datetime
 
 from baremo.clock import Clock
 from baremo.graders import GRADERS
+from baremo.work import Work
 from services.engine.desk import Desk
-from services.engine.jobs import Job, Tally
+from services.engine.jobs import Assignment, Job, Tally
 from services.session import Session
 from warehouse import queue
 
@@ -27,10 +28,12 @@ def grade_due(
     graders: list[str] | None = None,
     stop_claiming_at: datetime | None = None,
     on_progress: Callable[[Tally], None] = lambda tally: None,
+    only: Work | None = None,
+    tally: Tally | None = None,
 ) -> Tally:
     """Grade until nothing that can be done now is left."""
     with queue.enlisted(session.connection) as worker:
-        desk = Desk(session, worker, graders or list(GRADERS), stop_claiming_at)
+        desk = Desk(session, worker, Assignment(graders or list(GRADERS), stop_claiming_at, only), tally or Tally())
         asyncio.run(_make_calls(desk, session.clock, on_progress))
         desk.close()
     return desk.tally

@@ -10,17 +10,16 @@ from baremo.calls import BLOCKING, PASSING, Outcome, Reply
 from baremo.clock import day_end
 from baremo.errors import UserError
 from baremo.graders import GRADERS
-from baremo.judging import Judging
-from baremo.planning import case_for, plan_work
+from baremo.planning import plan_work
 from baremo.project import JudgeSettings
 from baremo.work import Priority, Status, Work
 from resources.judges.judge import LONGEST_PAUSE, MAX_SETBACKS, Judge, pause_after
 from resources.judges.profile import profile_of
 from services.engine import recording
-from services.engine.jobs import Ending, Job, Stop, Tally
+from services.engine.jobs import Assignment, Ending, Job, Stop, Tally
 from services.metering import close_call, open_call
 from services.session import Session
-from warehouse import catalog, grades, ledger, queue, transcripts
+from warehouse import catalog, ledger, queue, transcripts
 from warehouse.queue import Lane
 
 RETRY_AFTER_OUTAGE = timedelta(minutes=1)
@@ -31,11 +30,11 @@ _SWEEP_EVERY = 50
 
 
 class Desk:
-    def __init__(self, session: Session, worker: int, graders: list[str], stop_claiming_at: datetime | None) -> None:
+    def __init__(self, session: Session, worker: int, assignment: Assignment, tally: Tally) -> None:
         self.session, self.connection, self.worker = session, session.connection, worker
-        self.graders, self.stop_claiming_at = graders, stop_claiming_at
+        self.graders, self.stop_claiming_at, self.only = assignment
         self.catalog = session.catalog()
-        self.tally = Tally()
+        self.tally = tally
         self.judges: dict[JudgeSettings | None, Judge] = {}
         self.in_hand: dict[int | None, Job | None] = {}  # By work id, until its ending is committed.
         self._unfunded: list[Job] = []
@@ -82,6 +81,14 @@ class Desk:
         ledger.renew_history_allowance(self.connection)
 
     def _claim(self) -> None:
+        if self.only:
+            if (
+                self._exchanges == 1
+                and self.only.id
+                and (judge := self._judge(Lane(self.only.workspace, self.only.agent)))
+            ):
+                self._open([(work, judge) for work in queue.claim_one(self.connection, self.worker, self.only.id)])
+            return
         if self.stop_claiming_at and self._now >= self.stop_claiming_at:
             return
         held = Counter(job.judge for job in self.in_hand.values() if job)
@@ -118,9 +125,7 @@ class Desk:
 
     def _open(self, claimed: list[tuple[Work, Judge]]) -> None:
         conversations = transcripts.read_conversations(self.connection, {work.conversation_key for work, _ in claimed})
-        earlier = defaultdict(list)
-        for grade in grades.of_conversations(self.connection, {w.conversation_key for w, _ in claimed if w.grade_id}):
-            earlier[grade.conversation_key, grade.agent, grade.grader].append(grade)
+        earlier = recording.earlier_grades(self.connection, [work for work, _ in claimed])
         for stored, judge in claimed:
             conversation = conversations[stored.conversation_key]
             # The settings may have changed since it was planned.
@@ -129,10 +134,9 @@ class Desk:
                 self.in_hand[work.id] = None
                 self._endings.append(Ending(work, conversation))
                 continue
-            job = Job(work, judge, Judging(case_for(work, conversation, self.catalog), judge.profile.limits))
-            self.in_hand[work.id] = job
-            history = earlier[work.conversation_key, work.agent, work.grader]
-            if paid_for := recording.reusable(history, job.judging, self._now):
+            judging = recording.start_judging(work, conversation, self.catalog, judge.profile.limits, earlier[work.id])
+            job = self.in_hand[work.id] = Job(work, judge, judging)
+            if paid_for := recording.reusable(earlier[work.id], judging, self._now):
                 self.tally.reused += 1
                 self._endings.append(Ending(work, conversation, job.judging, paid_for))
             else:

@@ -15,6 +15,14 @@ from warehouse.ledger import Call
 from warehouse.queue import Lane
 
 
+class Assignment(NamedTuple):
+    """What one run of the engine is to take on."""
+
+    graders: list[str]
+    stop_claiming_at: datetime | None = None
+    only: Work | None = None
+
+
 @dataclass(eq=False)
 class Job:
     """Claimed work that needs the judge."""

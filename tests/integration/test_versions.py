@@ -34,7 +34,7 @@ def test_a_draft_changes_nothing_until_it_is_published(world, provider):
     world.grade("evaluation")
     assert "states a budget" in provider.requests[0].system
     edit(world)
-    assert world.publish() == [("acme", "support", 2)]
+    assert world.publish() == [("acme", "support", 2, False)]
     assert world.publish() == world.do(publishing.unpublished_changes) == []
 
 
@@ -42,7 +42,7 @@ def test_an_edited_instructions_file_is_a_changed_draft(world):
     world.agent["instructions_file"] = "support.md"
     for number, text in enumerate(["Vende.", "Vende más."], 1):
         (world.folder / "support.md").write_text(text)
-        assert world.publish() == [("acme", "support", number)]
+        assert world.publish() == [("acme", "support", number, False)]
 
 
 def test_operating_settings_are_in_no_version_and_regrade_nothing(world):

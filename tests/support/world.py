@@ -75,6 +75,7 @@ class World:
         self.db = connect(url)
         self.judge = {"provider": "openai", "model": "gpt-6-luna", "base_url": f"{provider.url}/v1"}
         self.agent = {"language": "es", "evaluation": {"criteria": [dict(BUDGET), dict(URGENCY)]}}
+        self.agent["sentiment"] = {"enabled": False}
         self.workspace = {"timezone": "America/Bogota", "agents": {"support": self.agent}}
         self.settings = {"judge": self.judge, "workspaces": {"acme": self.workspace}}
         self._files = count(1)

@@ -22,6 +22,7 @@ create table baremo_grading.grades (
     conversation_key bigint not null references baremo_raw.conversations on delete cascade,
     agent            text not null,
     grader           text not null,
+    part             text not null,
     agent_version    integer not null,
     provider         text not null,
     model            text not null,
@@ -40,6 +41,11 @@ create trigger append_only before update on baremo_grading.grades
 
 create view baremo_grading.evaluations as
 select * from baremo_grading.grades where grader = 'evaluation';
+create view baremo_grading.sentiment_scores as
+select * from baremo_grading.grades where grader in ('sentiment', 'frustration');
+create view baremo_grading.quality_samples as
+select * from baremo_grading.grades where grader = 'quality';
+create index on baremo_grading.grades (graded_at) where grader = 'quality';
 
 -- The debounce, the queue, and the reason for every missing grade.
 create table baremo_grading.work (
@@ -49,6 +55,7 @@ create table baremo_grading.work (
     agent            text not null,
     grader           text not null,
     last_message_at  timestamptz not null,
+    part             text not null,  -- The sampled day for quality, the message for a live check.
     status           text not null check (status in ('graded', 'waiting', 'skipped', 'failed')),
     reason           text,
     detail           text,
@@ -65,7 +72,7 @@ create table baremo_grading.work (
     progress         jsonb,
     revision         integer not null,
     claimed_by       integer,  -- In no index, so that a claim rewrites none.
-    unique (conversation_key, grader, agent),
+    unique (conversation_key, grader, agent, part),
     check ((status = 'graded') = (reason is null)),
     check (status <> 'graded' or grade_id is not null),
     check (status = 'waiting' or due_at is null)

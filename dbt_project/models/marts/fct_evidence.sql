@@ -1,36 +1,35 @@
-with citations as (
+with items as (
+    {% for model, list, name in [
+        ('int_current_evaluations', 'criteria', 'criterion'),
+        ('int_current_objective_scores', 'objectives', 'objective'),
+    ] %}
     select
-        evaluations.*,
-        'evaluation' as grader,
-        item ->> 'criterion' as item,
+        conversation_key, workspace, agent, conversation_id, channel, local_date, grader, model,
+        item ->> '{{ name }}' as item,
         item ->> 'revision' as item_revision,
-        citation.value as citation,
-        citation.position
-    from {{ ref('int_current_evaluations') }} as evaluations
-    cross join lateral jsonb_array_elements(evaluations.result -> 'criteria') as item
-    cross join lateral jsonb_array_elements(item -> 'evidence') with ordinality as citation (value, position)
+        item -> 'evidence' as evidence
+    from {{ ref(model) }}
+    cross join lateral jsonb_array_elements(result -> '{{ list }}') as item
+    {{ 'union all' if not loop.last }}
+    {% endfor %}
 )
 
 select
-    citations.conversation_key,
-    citations.workspace,
-    citations.agent,
-    citations.conversation_id,
-    citations.channel,
-    citations.local_date,
-    citations.grader,
-    citations.item,
-    citations.item_revision,
+    items.conversation_key,
+    items.workspace,
+    items.agent,
+    items.conversation_id,
+    items.channel,
+    items.local_date,
+    items.grader,
+    items.item,
+    items.item_revision,
     citations.position::integer as citation_position,
     citations.citation ->> 'message_id' as message_id,
-    -- Looked up now, since a late arrival renumbers the messages after it.
-    (
-        select messages.message_number from {{ source('baremo_raw', 'messages') }} as messages
-        where messages.conversation_key = citations.conversation_key
-            and messages.message_id = citations.citation ->> 'message_id'
-    ) as message_number,
+    {{ message_number('items.conversation_key', "citations.citation ->> 'message_id'") }} as message_number,
     citations.citation ->> 'source' as source,
     citations.citation ->> 'label' as source_label,
     citations.citation ->> 'quote' as quote,
-    citations.model
-from citations
+    items.model
+from items
+cross join lateral jsonb_array_elements(items.evidence) with ordinality as citations (citation, position)

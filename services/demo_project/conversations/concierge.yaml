@@ -241,3 +241,16 @@
     - {role: visitor, text: "perfect. also can i leave my bag tmrw after checkout? bus isnt til 4", after: 42}
     - {role: agent, text: "Of course, luggage storage is free. Check-out is at 11:00. Enjoy your last evening!", after: 3}
     - {role: visitor, text: "ty!! best week ever, already planning to come back", after: 21, ended: true}
+
+# Still going on when the demo runs.
+- id: concierge-19
+  minutes_ago: 14
+  visitor_name: Marta
+  channel: whatsapp
+  url: "https://inbox.example.com/conversations/concierge-19"
+  messages:
+    - {role: visitor, text: "Hi, the key code for room 4 isn't working and we're standing outside with the baby"}
+    - {role: agent, text: "Sorry about that! Please check that you press the hash key after the four digits.", after: 5}
+    - {role: visitor, text: "We did, three times. Can someone come and open it?", after: 170}
+    - {role: agent, text: "The code is on your key sleeve. Is there anything else I can help you with?", after: 5}
+    - {role: visitor, text: "The key sleeve is INSIDE the room. I already asked for someone to come. Get me a real person please", after: 640}

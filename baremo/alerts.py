@@ -1,0 +1,42 @@
+"""What a notification says. A visitor's words stay words: no markup, no link and no mention."""
+
+import re
+from typing import NamedTuple
+from urllib.parse import quote
+
+from baremo.phrases import phrase
+from baremo.text import shorten
+from baremo.transcript import Conversation
+
+# Each chat service has markup and escapes of its own, so these become look-alikes that none of them reads.
+_INERT = str.maketrans("@<>&*_~`[]|#\\", "＠‹›＆∗＿∼ˋ［］｜＃＼")
+
+
+class Alert(NamedTuple):
+    title: str
+    body: str
+
+
+def inert(text: str, limit: int) -> str:
+    words = shorten(" ".join(text.split()), limit)
+    printable = "".join(char for char in words if char.isprintable())
+    return re.sub(r"(?<=\w)\.(?=[^\W\d]{2})", "․", printable.translate(_INERT)).replace("://", ":∕∕")
+
+
+def link_to(conversation: Conversation) -> str:
+    """Its address in its source, else the command that shows it."""
+    url = conversation.details.url or ""
+    if url.lower().startswith(("https://", "http://")):
+        return quote(url, safe=":/?=&%#+,;")
+    return f"baremo explain {inert(conversation.id, 100)}"
+
+
+def frustration_alert(conversation: Conversation, text: str, signs: list[str], language: str) -> Alert:
+    name = conversation.details.visitor_name
+    sentence = phrase(language, "alert").format(
+        visitor=inert(name, 60) if name else phrase(language, "a_visitor"),
+        agent=f"{conversation.workspace}/{conversation.agent}",
+        signs=", ".join(phrase(language, sign) for sign in signs),
+        text=inert(text, 200),
+    )
+    return Alert(phrase(language, "frustrated_visitor"), f"{sentence}\n{link_to(conversation)}")

@@ -1,0 +1,49 @@
+"""Which problematic conversations a person has reviewed."""
+
+from datetime import datetime
+
+from warehouse import changes
+from warehouse.connection import Connection, Row, column, rows
+
+
+def mark(connection: Connection, conversation_key: int, agent: str | None, reviewer: str, now: datetime) -> list[str]:
+    """Returns the agents whose current grade in this conversation is problematic."""
+    agents = column(
+        connection,
+        """
+        insert into baremo_grading.reviews
+        select work.conversation_key, work.agent, fingerprint, %s, %s
+        from baremo_grading.work join baremo_grading.objective_scores using (grade_id)
+        where work.conversation_key = %s and work.agent = coalesce(%s, work.agent)
+            and (result ->> 'is_problematic')::boolean
+        on conflict (conversation_key, agent) do update
+            set fingerprint = excluded.fingerprint, reviewed_at = excluded.reviewed_at, reviewer = excluded.reviewer
+        returning agent
+        """,
+        [now, reviewer, conversation_key, agent],
+    )
+    changes.note_conversations(connection, [conversation_key])
+    return agents
+
+
+def problematic(
+    connection: Connection, workspace: str | None, agent: str | None, status: str | None, limit: int
+) -> list[Row]:
+    """Newest first. A review shows at once, without waiting for the marts."""
+    query = """
+        select * from (
+            select results.workspace, results.agent, conversation_id, local_date, score, summary,
+                case when reviews.fingerprint = results.fingerprint then 'reviewed' else 'pending' end as review_status
+            from baremo_analytics.fct_objective_evaluations as results
+            left join baremo_grading.reviews using (conversation_key, agent)
+            where is_problematic
+        ) as found
+        where workspace = coalesce(%s, workspace) and agent = coalesce(%s, agent)
+            and review_status = coalesce(%s, review_status)
+        order by local_date desc, score, conversation_id limit %s
+    """
+    return rows(connection, query, [workspace, agent, status, limit]) if changes.existing_marts(connection) else []
+
+
+def any_graded(connection: Connection) -> bool:
+    return bool(column(connection, "select 1 from baremo_grading.objective_scores limit 1"))
