@@ -10,7 +10,7 @@ from services.suggestions import merge_due
 
 
 class Merging(Config):
-    at_once: bool = Field(True, description="Merge now, however recent the last merge was.")
+    at_once: bool = Field(default=True, description="Merge now, however recent the last merge was.")
 
 
 @asset(

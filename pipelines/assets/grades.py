@@ -42,7 +42,9 @@ _DESCRIPTIONS = {
 
 
 class Shift(Config):
-    seconds: int | None = Field(None, description="Take no new work after this long, so that the marts get their turn.")
+    seconds: int | None = Field(
+        default=None, description="Take no new work after this long, so that the marts get their turn."
+    )
 
 
 # One step for all graders, since they share the judge's rate limit and the budget.

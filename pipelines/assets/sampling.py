@@ -10,9 +10,9 @@ QUALITY_DRAWS = AssetKey(["baremo_grading", "quality_draws"])
 
 
 class Sampling(Config):
-    today: bool = Field(False, description="Also sample today's conversations. Allowed three times a day.")
-    workspace: str | None = Field(None, description="Sample today only in this workspace.")
-    agent: str | None = Field(None, description="Sample today only for this agent.")
+    today: bool = Field(default=False, description="Also sample today's conversations. Allowed three times a day.")
+    workspace: str | None = Field(default=None, description="Sample today only in this workspace.")
+    agent: str | None = Field(default=None, description="Sample today only for this agent.")
 
 
 @asset(key=QUALITY_DRAWS, deps=[MESSAGES], group_name="baremo_grading", kinds={"python", "postgres"})
