@@ -28,6 +28,8 @@ class Outcome(StrEnum):
     KEY_REJECTED = "key_rejected"
     OUT_OF_CREDIT = "out_of_credit"
     MISCONFIGURED = "misconfigured"
+    # The run was stopped while it was in flight.
+    INTERRUPTED = "interrupted"
     # No call was made.
     NOT_RECORDED = "not_recorded"
     UNSENT = "unsent"
@@ -35,6 +37,7 @@ class Outcome(StrEnum):
 
 PASSING = (Outcome.RATE_LIMITED, Outcome.UNAVAILABLE)
 BLOCKING = (Outcome.KEY_REJECTED, Outcome.OUT_OF_CREDIT, Outcome.MISCONFIGURED)
+TROUBLE = (*PASSING, *BLOCKING, Outcome.REJECTED)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Checks that what a judge quotes really stands in the message it cites."""
 
+import re
 import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
@@ -11,6 +12,7 @@ from baremo.text import parse_json, shorten
 from baremo.transcript import Message, Turn
 
 MAX_QUOTE_CHARS = 500
+_ENDS_IN_NUMBER, _GOES_ON = re.compile(r"\d[.,]?$"), re.compile(r"[.,]?\d")
 _TYPOGRAPHY = str.maketrans("‘’“”–—", "''\"\"--")
 
 EVIDENCE_SCHEMA: Json = {
@@ -81,8 +83,10 @@ def find_quote(quote: str, text: str) -> str | None:
     quote = quote.strip()
     if quote != text.strip() and all(unicodedata.category(char)[0] in "PZC" for char in quote):
         return None  # A comma or a full stop stands almost anywhere.
-    if quote in text and (text.isascii() or unicodedata.is_normalized("NFC", text)):
-        return quote or None
+    if quote and quote in text and (text.isascii() or unicodedata.is_normalized("NFC", text)):
+        start = text.index(quote)
+        if not _splits_a_number(text, start, start + len(quote)):
+            return quote
     wanted = "".join(map(_fold, quote))
     pieces = [_fold(char) for char in text]
     folded = "".join(pieces)
@@ -90,10 +94,19 @@ def find_quote(quote: str, text: str) -> str | None:
     start = folded.find(wanted) if wanted else -1
     while start >= 0:
         end = start + len(wanted)
-        if end == len(folded) or not unicodedata.combining(folded[end]):  # "si" is not "sí".
-            return text[origins[start] : origins[end - 1] + 1]
+        first, last = origins[start], origins[end - 1] + 1
+        drops_an_accent = end < len(folded) and unicodedata.combining(folded[end])  # "si" is not "sí".
+        if not drops_an_accent and not _splits_a_number(text, first, last):
+            return text[first:last]
         start = folded.find(wanted, start + 1)
     return None
+
+
+def _splits_a_number(text: str, start: int, end: int) -> bool:
+    """500 does not stand in 15000. A longer passage that merely stops inside a number still stands."""
+    if text[start].isdigit() and _ENDS_IN_NUMBER.search(text[max(start - 2, 0) : start]):
+        return True
+    return text[end - 1].isdigit() and " " not in text[start:end] and bool(_GOES_ON.match(text, end))
 
 
 @lru_cache(maxsize=4096)

@@ -112,8 +112,7 @@ class Judging:
         else:
             self._attempts += 1
             self._cut_offs += outcome is Outcome.TRUNCATED
-        # The same request would only be rejected again.
-        if outcome is Outcome.REJECTED or self._attempts >= MAX_ATTEMPTS or self._overflows >= MAX_OVERFLOWS:
+        if self._attempts >= MAX_ATTEMPTS or self._overflows >= MAX_OVERFLOWS:
             self.failure = Failure(outcome, reply.text)
         return reply
 
@@ -136,7 +135,10 @@ class Judging:
         return usages
 
     def _group(self, start: int) -> tuple[tuple[str, ...], bool]:
-        end = start + (self.brief.items_per_call or self.limits.criteria_per_call)
+        size = self.brief.items_per_call or self.limits.criteria_per_call
+        if self.brief.focus:  # The messages being rated must all fit, so a small model gets fewer at a time.
+            size = min(size, max(self._context_tokens // 500, 1))
+        end = start + size
         return self.brief.items[start:end], end >= len(self.brief.items)
 
     def _transcript(

@@ -124,5 +124,6 @@ def with_grade(work: Work, grade_id: int, last_read_at: datetime, case: Case) ->
         graded_trigger=None if isinstance(plan, Skip) else plan.trigger,
         automatic_grades=work.automatic_grades + (not case.work.is_backfill),
         is_backfill=is_backfill,
+        setbacks=0,
         progress=None,
     )

@@ -37,6 +37,7 @@ class Work(msgspec.Struct):
     graded_content: str | None = None
     graded_trigger: str | None = None
     automatic_grades: int = 0
+    setbacks: int = 0  # How often it has been put back because the judge could not be had.
     progress: Json | None = None  # Answers already paid for, where a grade takes several calls.
     revision: int = 0
     id: int | None = None
@@ -49,7 +50,7 @@ REASONS = {
     "not_published": "The agent has no published version. Its first run publishes one.",
     "no_budget": "The budget is spent. Work resumes when it renews, or when you raise it in baremo.yaml.",
     "judge_not_configured": "The judge is not set up. `baremo check` says what is missing.",
-    "judge_unavailable": "The judge could not be reached. Work resumes by itself.",
+    "judge_unavailable": "The judge could not be reached. Waiting work resumes by itself.",
     "judge_rate_limited": "The provider is limiting calls. Work resumes by itself.",
     "judge_key_rejected": "The provider rejected the key. Work resumes once the key is right.",
     "judge_out_of_credit": "The provider account is out of credit. Work resumes once it is topped up.",

@@ -14,8 +14,8 @@ class Observer:
     def loaded(self, report: LoadReport) -> None:
         pass
 
-    def graded(self, tally: Tally) -> None:
-        pass
+    def grading(self, tally: Tally) -> None:
+        """The tally goes on counting, so it is right even if the run is stopped."""
 
     def sampled(self, draws: list[Draw]) -> None:
         pass

@@ -8,12 +8,15 @@ from typing import Any
 import psycopg
 
 from baremo.errors import UserError
+from warehouse.changes import existing_marts
 from warehouse.connection import Connection
 
 
 @contextmanager
 def query(connection: Connection, sql: str) -> Iterator[tuple[list[str], Iterator[tuple[Any, ...]]]]:
     """The column names and a stream of rows. The marts need no schema name."""
+    if not sql.strip(" \n\t;"):
+        raise UserError('The query is empty. Try: baremo sql "table fct_evaluations"')
     try:
         with connection.transaction(force_rollback=True):
             connection.execute("set transaction read only; set local search_path = baremo_analytics, public")
@@ -29,6 +32,9 @@ def query(connection: Connection, sql: str) -> Iterator[tuple[list[str], Iterato
     except psycopg.errors.ReadOnlySqlTransaction:
         raise UserError("`baremo sql` only reads. To write, connect to the URL that `baremo db url` prints.") from None
     except psycopg.errors.UndefinedTable as error:
-        raise UserError(f"{error.diag.message_primary}. The marts appear after the first `baremo run`.") from None
-    except (psycopg.ProgrammingError, psycopg.DataError, psycopg.NotSupportedError) as error:
+        marts = ", ".join(sorted(existing_marts(connection))) or "not built yet, and the first `baremo run` builds them"
+        raise UserError(f"{error.diag.message_primary}. The marts are {marts}.") from None
+    except psycopg.Error as error:
+        if connection.closed:
+            raise
         raise UserError(f"The query failed: {error}") from None

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
 
-from baremo.calls import BLOCKING, PASSING, Outcome
+from baremo.calls import PASSING, TROUBLE, Outcome
 from baremo.clock import Clock
 from baremo.errors import Unavailable, UserError
 from baremo.judging import Judging
@@ -108,7 +108,7 @@ async def _judge(judging: Judging, judge: Judge, replay: Replay, clock: Clock) -
         replay.cost_usd += judge.profile.price.cost(reply.usage) if reply.usage else 0
         if reply.outcome in PASSING and (setbacks := setbacks + 1) < MAX_SETBACKS:
             await clock.sleep(min(pause_after(setbacks, reply), LONGEST_PAUSE))
-        elif reply.outcome in (*PASSING, *BLOCKING, Outcome.NOT_RECORDED):
+        elif reply.outcome in (*TROUBLE, Outcome.NOT_RECORDED):
             raise Unavailable(f"The judge gave no answer. {reply.text}")
         else:
             judging.accept(reply)

@@ -44,6 +44,7 @@ class Funds(NamedTuple):
     spent_this_month: float
     spent_on_history: float
     reserved: float
+    unsure_today: float
 
     def covers(self, usd: float, is_history: bool = False) -> bool:
         """Whether this could be spent if nothing were reserved. A budget of 0 stops free calls too."""
@@ -63,14 +64,15 @@ _ENTER = f"""
     entered as (
         insert into baremo_grading.judge_calls ({_RESERVED}, {_SETTLED})
         select {_RESERVED}, {_SETTLED} from entries
-        returning call_id, workspace, called_at, coalesce(cost_usd, reserved_usd) as usd
+        returning call_id, workspace, called_at, cost_usd, coalesce(cost_usd, reserved_usd) as usd
     ), noted as (
         insert into baremo_grading.changes select 'call', call_id from entered
     )
     insert into baremo_grading.daily_spend as spend
-    select workspace, (called_at at time zone timezone)::date, sum(usd)
+    select workspace, (called_at at time zone timezone)::date, sum(usd), sum(usd - coalesce(cost_usd, 0))
     from entered join baremo_raw.workspaces on name = workspace group by 1, 2 order by 1, 2
-    on conflict (workspace, local_date) do update set usd = spend.usd + excluded.usd
+    on conflict (workspace, local_date)
+    do update set usd = spend.usd + excluded.usd, unsure_usd = spend.unsure_usd + excluded.unsure_usd
 """
 
 
@@ -87,7 +89,9 @@ def read_funds(connection: Connection, workspace: str, now: datetime) -> Funds:
             (select coalesce(sum(usd), 0)::float from baremo_grading.daily_spend
              where workspace = name and local_date between date_trunc('month', today)::date and today),
             (select coalesce(sum(usd), 0)::float from baremo_grading.history_spend where workspace = name),
-            (select coalesce(sum(reserved_usd), 0)::float from baremo_grading.reservations where workspace = name)
+            (select coalesce(sum(reserved_usd), 0)::float from baremo_grading.reservations where workspace = name),
+            (select coalesce(sum(unsure_usd), 0)::float from baremo_grading.daily_spend
+             where workspace = name and local_date = today)
         from baremo_raw.workspaces, cast(%s at time zone timezone as date) as today
         where name = %s
     """

@@ -133,18 +133,24 @@ def lock_claimed(connection: Connection, worker: int, ids: Collection[int]) -> t
     return locked, {w.id for w in select_work(connection, mine, parameters) if w.id and w.id not in locked}
 
 
-def hold(connection: Connection, lane: Lane, reason: str, detail: str | None, now: datetime, until: datetime) -> None:
-    """Say why a lane's due work is not being done, and keep the sensor quiet meanwhile."""
-    parameters = lane._asdict() | {"reason": reason, "detail": detail, "now": now, "until": until}
-    unmarked = f"{_OF_LANE} and {_DUE} and reason <> %(reason)s"
-    update_work(connection, "reason = %(reason)s, detail = %(detail)s", unlocked(unmarked), parameters)
+def hold(connection: Connection, lane: Lane, reason: str, detail: str | None, until: datetime, now: datetime) -> None:
+    """Keep the sensor from starting runs for a lane's due work, and say why it is not being done."""
     connection.execute(
         """
-        insert into baremo_grading.holds values (%(workspace)s, %(agent)s, %(now)s, %(until)s)
-        on conflict (workspace, agent) do update set since = excluded.since, until = excluded.until
+        insert into baremo_grading.holds values (%s, %s, %s, %s)
+        on conflict (workspace, agent) do update set until = excluded.until
         """,
-        parameters,
+        [*lane, now, until],
     )
+    explain_hold(connection, lane, reason, detail, now)
+
+
+def explain_hold(connection: Connection, lane: Lane, reason: str, detail: str | None, now: datetime) -> None:
+    """Does nothing if a change of settings has lifted the hold since."""
+    parameters = lane._asdict() | {"reason": reason, "detail": detail, "now": now}
+    if connection.execute(f"update baremo_grading.holds set since = %(now)s where {_OF_LANE}", parameters).rowcount:
+        unmarked = f"{_OF_LANE} and {_DUE} and reason <> %(reason)s"
+        update_work(connection, "reason = %(reason)s, detail = %(detail)s", unlocked(unmarked), parameters)
 
 
 def lift_holds(connection: Connection, lanes: Collection[Lane]) -> None:

@@ -124,7 +124,7 @@ def stop_waiting(connection: Connection, selection: Selection) -> int:
 def retry_failed(connection: Connection, selection: Selection, now: datetime) -> int:
     return update_work(
         connection,
-        "status = 'waiting', reason = 'queued', detail = null, due_at = %(now)s",
+        "status = 'waiting', reason = 'queued', detail = null, due_at = %(now)s, setbacks = 0",
         f"status = 'failed' and {_SELECTED}",
         asdict(selection) | {"now": now},
     )

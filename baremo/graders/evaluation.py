@@ -87,7 +87,7 @@ def read(case: Case, items: tuple[str, ...], answer: Json, shown: Mapping[int, T
     returned = [key for key in items if answer.get(key) is not None]
     if not returned:
         raise answers.InvalidAnswer(f"the reply must have the keys {', '.join(items)}")
-    results: Json = {key: _read_entry(case.version, key, answers.read_entry(answer, key), shown) for key in returned}
+    results: Json = {key: _read_entry(case, key, answers.read_entry(answer, key), shown) for key in returned}
     return results | {"summary": answers.read_text(answer, "summary")} if is_last else results
 
 
@@ -121,7 +121,8 @@ def _entry_schema(criterion: Criterion) -> Json:
     )
 
 
-def _read_entry(version: Version, key: str, entry: Json, shown: Mapping[int, Turn]) -> Json:
+def _read_entry(case: Case, key: str, entry: Json, shown: Mapping[int, Turn]) -> Json:
+    version = case.version
     criterion, points = _criteria(version)[key], None
     if criterion.type == "score":
         points = answers.read_points(entry, "points", criterion.max)
@@ -130,7 +131,7 @@ def _read_entry(version: Version, key: str, entry: Json, shown: Mapping[int, Tur
         outcome = answers.read_choice(entry, "verdict", VERDICTS)
     citations, dropped = check_citations(entry.get("evidence"), shown)
     claimed = RELIABILITIES.index(answers.read_choice(entry, "reliability", RELIABILITIES))
-    supported = max((_support(citation, criterion) for citation in citations), default=0)
+    supported = max((_support(citation, criterion, case) for citation in citations), default=0)
     return _row(version, key, outcome, points) | {
         "reasoning": answers.read_text(entry, "explanation"),
         "reliability": RELIABILITIES[0 if outcome in ("unknown", "unscored") else min(claimed, supported)],
@@ -139,14 +140,14 @@ def _read_entry(version: Version, key: str, entry: Json, shown: Mapping[int, Tur
     }
 
 
-def _support(citation: Citation, criterion: Criterion) -> int:
+def _support(citation: Citation, criterion: Criterion, case: Case) -> int:
     """The highest reliability that one checked citation allows."""
     if citation.source in ("step_answer", "tool_result"):
         return 2
     if citation.message.role == "visitor":  # The name of an unread file is only the visitor's word too.
         return 1
     if criterion.about == "agent":
-        return 2 if citation.source == "agent" else 1
+        return 2 if citation.source == "agent" and case.conversation.author(citation.message) == case.work.agent else 1
     return 0
 
 

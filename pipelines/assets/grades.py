@@ -74,6 +74,7 @@ def grades(
         due = count_due(session.connection, now, graders)
         until = now + timedelta(seconds=config.seconds) if config.seconds else None
         tally = Tally()
+        baremo.observer.grading(tally)
         if "frustration" in graders and count_due(session.connection, now, ["frustration"]):
             # An alert should not wait for a long backlog to be graded.
             grade_due(session, ["frustration"], until, tally=tally)
@@ -81,7 +82,6 @@ def grades(
         grade_due(
             session, graders, until, lambda so_far: baremo.observer.working("Grading", so_far.handled, due), tally=tally
         )
-    baremo.observer.graded(tally)
     for lane, stop in tally.stops.items():
         context.log.warning(f"{'/'.join(lane)} is waiting: {stop.reason}. {stop.detail or ''}")
     metadata = {key: {"graded": tally.graded[name]} for name, key in GRADES.items()}

@@ -35,9 +35,8 @@ class Outcome(Observer):
         show_load(report)
         self.went_wrong |= report.went_wrong
 
-    def graded(self, tally: Tally) -> None:
+    def grading(self, tally: Tally) -> None:
         self.tally = tally
-        self.went_wrong |= tally.went_wrong
 
     def sampled(self, draws: list[Draw]) -> None:
         if sampled := sum(draw.sampled for draw in draws):
@@ -91,10 +90,10 @@ def launch(session: Session, inputs: Inputs) -> Outcome:
         )
     for event in result.get_step_failure_events():
         error = event.step_failure_data.error
-        message = (error.cause or error).message.partition(": ")[2].strip() if error else "it was stopped"
-        complain(f"The step {event.step_key} failed: {message}")
+        message = (error.cause or error).message.partition(": ")[2].strip() if error else ""
+        complain(f"The step {event.step_key} failed: {message}" if message else "Stopped. The next run carries on.")
     outcome.marts_built = result.success
-    outcome.went_wrong |= not result.success
+    outcome.went_wrong |= outcome.tally.went_wrong or not result.success
     return outcome
 
 

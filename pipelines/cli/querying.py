@@ -2,6 +2,7 @@
 
 import csv
 import sys
+from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 
@@ -28,7 +29,7 @@ def show(folder: Path, sql: str, output: str) -> None:
             keys = [name if columns.index(name) == i else f"{name}_{i + 1}" for i, name in enumerate(columns)]
             sys.stdout.write("[")
             for position, row in enumerate(rows):
-                sys.stdout.write((",\n" if position else "") + encode(dict(zip(keys, row, strict=True))).decode())
+                sys.stdout.write((",\n" if position else "") + encode(_record(keys, row)).decode())
             sys.stdout.write("]\n")
         else:
             table(
@@ -40,6 +41,11 @@ def show(folder: Path, sql: str, output: str) -> None:
             )
             if next(rows, None) is not None:
                 say(f"These are the first {TABLE_ROWS:,} rows. --format csv gives them all.")
+
+
+def _record(keys: list[str], row: tuple[object, ...]) -> dict[str, object]:
+    """JSON has no NaN or infinity."""
+    return {k: None if isinstance(v, Decimal) and not v.is_finite() else v for k, v in zip(keys, row, strict=True)}
 
 
 def print_url(folder: Path) -> None:

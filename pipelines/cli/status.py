@@ -24,6 +24,8 @@ def show(folder: Path) -> None:
             monthly = f" of {usd(funds.monthly)}" if funds.monthly is not None else ""
             today = f"{usd(funds.spent_today)} of {usd(funds.daily)} today"
             say(f"{workspace}: spent {today}, {usd(funds.spent_this_month)}{monthly} this month", "bold")
+            if funds.unsure_today:
+                say(f"  {usd(funds.unsure_today)} of today's is the most that unanswered calls could have cost.")
             own, lines = [row for row in counts if row["workspace"] == workspace], []
             for (agent, grader), group in groupby(own, key=lambda row: (row["agent"], row["grader"])):
                 rows, version = list(group), catalog.current(workspace, agent)

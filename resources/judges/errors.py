@@ -24,7 +24,7 @@ def status_reply(status: int, body: Any, headers: Mapping[str, str]) -> Reply:
     text = f"HTTP {status}: {fields.get('message') or described}"
     if status == 402 or (status in (400, 403, 429) and _NO_MONEY.search(described)):
         return Reply(Outcome.OUT_OF_CREDIT, text)
-    if status in (401, 403):
+    if status in (401, 403) or (status == 400 and "api key" in described.lower()):
         return Reply(Outcome.KEY_REJECTED, text)
     if status == 429:
         return Reply(Outcome.RATE_LIMITED, text, retry_after=_retry_after(headers))

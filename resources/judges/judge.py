@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Protocol
 
-from baremo.calls import BLOCKING, PASSING, Outcome, Reply, Request
+from baremo.calls import TROUBLE, Outcome, Reply, Request
 from baremo.text import shorten, storable
 from resources.judges.profile import Profile
 from resources.judges.throttle import Throttle
@@ -45,7 +45,7 @@ class Judge:
             if is_wanted():
                 reply = await self._ask(request)
         finally:
-            succeeded = reply.outcome not in (*PASSING, *BLOCKING, Outcome.REJECTED, Outcome.UNSENT)
+            succeeded = reply.outcome not in (*TROUBLE, Outcome.UNSENT)
             self.successes += succeeded
             self.throttle.leave(entry_pass, reply.outcome is Outcome.RATE_LIMITED, succeeded)
         return reply
@@ -62,6 +62,9 @@ class Judge:
             reply = await self._provider.ask(request)
         except (ValueError, LookupError, TypeError, AttributeError):
             reply = Reply(Outcome.UNAVAILABLE, "The server's answer is not this API's. Check `base_url`.", None)
+        limits = self.profile.limits
+        if reply.context_tokens and reply.context_tokens < limits.context_tokens:
+            self.profile = replace(self.profile, limits=replace(limits, context_tokens=reply.context_tokens))
         text = reply.text
         if reply.outcome is not Outcome.ANSWERED:  # Some servers repeat the key in their errors.
             text = shorten(storable(text.replace(self.profile.key, "[key]") if self.profile.key else text), 300)

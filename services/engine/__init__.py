@@ -34,7 +34,12 @@ def grade_due(
     """Grade until nothing that can be done now is left."""
     with queue.enlisted(session.connection) as worker:
         desk = Desk(session, worker, Assignment(graders or list(GRADERS), stop_claiming_at, only), tally or Tally())
-        asyncio.run(_make_calls(desk, session.clock, on_progress))
+        try:
+            asyncio.run(_make_calls(desk, session.clock, on_progress))
+        except BaseException as stop:
+            if not isinstance(stop, Exception):  # Ctrl-C, or Dagster's own interruption.
+                desk.wind_up()
+            raise
         desk.close()
     return desk.tally
 
@@ -44,11 +49,15 @@ async def _make_calls(desk: Desk, clock: Clock, on_progress: Callable[[Tally], N
     any_back, many_back = asyncio.Event(), asyncio.Event()
     tasks: set[asyncio.Task[None]] = set()
 
+    def send(job: Job) -> bool:
+        job.is_sent = desk.is_wanted(job)
+        return job.is_sent
+
     async def call(job: Job) -> None:
         assert job.request
         if job.pause:
             await clock.sleep(job.pause)
-        job.reply = await job.judge.ask(job.request, lambda: desk.is_wanted(job))
+        job.reply = await job.judge.ask(job.request, lambda: send(job))
         back.append(job)
         any_back.set()
         if len(back) * 4 >= len(desk.in_hand):

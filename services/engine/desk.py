@@ -1,31 +1,27 @@
 """One worker's side of the queue: claims work, moves each job along, and reserves its next call."""
 
 from collections import Counter, defaultdict
-from dataclasses import replace as copy_with
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from msgspec.structs import replace
 
-from baremo.calls import BLOCKING, PASSING, Outcome, Reply
+from baremo.calls import TROUBLE, Outcome, Reply
 from baremo.clock import day_end
 from baremo.errors import UserError
 from baremo.graders import GRADERS
 from baremo.planning import plan_work
 from baremo.project import JudgeSettings
 from baremo.work import Priority, Status, Work
-from resources.judges.judge import LONGEST_PAUSE, MAX_SETBACKS, Judge, pause_after
+from resources.judges.judge import Judge
 from resources.judges.profile import profile_of
 from services.engine import recording
 from services.engine.jobs import Assignment, Ending, Job, Stop, Tally
+from services.engine.troubles import RETRY_AFTER_BLOCK, Troubles
 from services.metering import close_call, open_call
 from services.session import Session
 from warehouse import catalog, ledger, queue, transcripts
 from warehouse.queue import Lane
 
-RETRY_AFTER_OUTAGE = timedelta(minutes=1)
-RETRY_AFTER_BLOCK = timedelta(minutes=5)
-# This many rejected requests in a row say more about the settings than about the conversations.
-MAX_REJECTIONS = 25
 _SWEEP_EVERY = 50
 
 
@@ -42,7 +38,8 @@ class Desk:
         self._endings: list[Ending] = []
         self._served: set[Lane] = set()
         self._history_closed: set[str] = set()
-        self._rejections: Counter[Judge] = Counter()
+        self._troubles = Troubles()
+        self._is_interrupted = False
         self._exchanges = 0
         self._now = session.clock.now()
 
@@ -64,19 +61,28 @@ class Desk:
             ledger.settle(connection, calls)
             ready = self._fund()
         for lane in self.tally.stops.keys() - stops:
-            self._hold(lane)
+            queue.hold(connection, lane, *self.tally.stops[lane], self._now)
         for workspace in self._history_closed - closed:
             self.tally.ungraded["skipped", "needs_backfill"] += queue.skip_history(connection, workspace)
         return ready, len(self._endings) > deferred
 
     def is_wanted(self, job: Job) -> bool:
         current = self.catalog.current(*job.lane)
-        return job.lane not in self.tally.stops and current is not None and GRADERS[job.work.grader].is_on(current)
+        is_stopped = self._is_interrupted or job.lane in self.tally.stops
+        return not is_stopped and current is not None and GRADERS[job.work.grader].is_on(current)
+
+    def wind_up(self) -> None:
+        """After Ctrl-C: keep the answers that came back, and release the calls that were never sent."""
+        self._is_interrupted = True
+        reserved = [job for job in self.in_hand.values() if job and job.call]
+        for job in reserved:
+            job.reply = job.reply or Reply(Outcome.INTERRUPTED if job.is_sent else Outcome.UNSENT, usage=None)
+        self.exchange(reserved)
+        self.exchange([])
 
     def close(self) -> None:
-        self._now = self.session.clock.now()
-        for lane in self.tally.stops:
-            self._hold(lane)
+        for lane, stop in self.tally.stops.items():  # More may have fallen due since the stop.
+            queue.explain_hold(self.connection, lane, stop.reason, stop.detail, self.session.clock.now())
         queue.lift_holds(self.connection, self._served - self.tally.stops.keys())
         ledger.renew_history_allowance(self.connection)
 
@@ -89,7 +95,7 @@ class Desk:
             ):
                 self._open([(work, judge) for work in queue.claim_one(self.connection, self.worker, self.only.id)])
             return
-        if self.stop_claiming_at and self._now >= self.stop_claiming_at:
+        if self._is_interrupted or (self.stop_claiming_at and self._now >= self.stop_claiming_at):
             return
         held = Counter(job.judge for job in self.in_hand.values() if job)
         rivals: dict[tuple[bool, Judge], list[Lane]] = defaultdict(list)
@@ -156,18 +162,18 @@ class Desk:
 
     def _advance(self, job: Job) -> ledger.Call:
         assert job.call and job.reply
-        reply, job.pause = job.reply, 0
-        if reply.outcome is Outcome.UNSENT:
+        call, reply = job.call, job.reply
+        job.call, job.reply, job.is_sent, job.pause = None, None, False, 0
+        if reply.outcome in (Outcome.UNSENT, Outcome.INTERRUPTED):
             self._put_back_unwanted(job)
         elif reply.outcome is Outcome.NOT_RECORDED:
             self._put_back(job, "waiting", "judge_not_recorded", reply.text, self._tomorrow(job))
-        elif reply.outcome in (*PASSING, *BLOCKING):
+        elif reply.outcome in TROUBLE:
             self._set_back(job, reply)
         else:
             reply, job.setbacks = job.judging.accept(reply), 0
-            self._learn(job, reply)
             self._continue(job)
-        call = close_call(job.call, reply, job.judge.profile)
+        call = close_call(call, reply, job.judge.profile)
         if call.outcome:
             self.tally.calls += 1
             self.tally.input_tokens += call.input_tokens or 0
@@ -175,33 +181,15 @@ class Desk:
             self.tally.cost_usd += call.cost_usd or 0
         return call
 
-    def _learn(self, job: Job, reply: Reply) -> None:
-        """What one reply says about the judge itself."""
-        judge, limits = job.judge, job.judge.profile.limits
-        if reply.context_tokens and reply.context_tokens < limits.context_tokens:
-            judge.profile = copy_with(judge.profile, limits=copy_with(limits, context_tokens=reply.context_tokens))
-        self._rejections[judge] = self._rejections[judge] + 1 if reply.outcome is Outcome.REJECTED else 0
-        if self._rejections[judge] >= MAX_REJECTIONS:
-            self.tally.stops.setdefault(
-                job.lane, Stop("judge_misconfigured", reply.text, self._now + RETRY_AFTER_BLOCK)
-            )
-
     def _set_back(self, job: Job, reply: Reply) -> None:
-        """Trouble that is no fault of the answer. It uses up no attempt, and never fails the work."""
-        others_succeed = job.setbacks > 0 and job.judge.successes > job.successes_before
-        if not job.setbacks or (others_succeed and reply.outcome is Outcome.RATE_LIMITED):
-            job.setbacks, job.successes_before, others_succeed = 0, job.judge.successes, False
-        job.setbacks += 1
-        job.pause = pause_after(job.setbacks, reply)
-        is_blocked = reply.outcome in BLOCKING
-        if job.setbacks < (2 if is_blocked else MAX_SETBACKS) and job.pause <= LONGEST_PAUSE:
+        verdict = self._troubles.weigh(job, reply, self._now)
+        if verdict is None:
             self._unfunded.append(job)
             return
-        wait = max(RETRY_AFTER_BLOCK if is_blocked else RETRY_AFTER_OUTAGE, timedelta(seconds=job.pause))
-        stop = Stop(f"judge_{reply.outcome}", reply.text, self._now + wait)
-        if not others_succeed:  # Otherwise the trouble is this job's alone.
-            self.tally.stops.setdefault(job.lane, stop)
-        self._put_back(job, "waiting", *stop)
+        if verdict.stops_lane:
+            self.tally.stops.setdefault(job.lane, verdict.stop)
+        job.work = replace(job.work, setbacks=job.work.setbacks + 1)
+        self._put_back(job, verdict.status, verdict.stop.reason, verdict.stop.detail, verdict.due_at)
 
     def _fund(self) -> list[Job]:
         """Reserve the worst case of each call. A job stays unfunded while other reservations are in its way."""
@@ -266,10 +254,6 @@ class Desk:
         self._endings = recording.record(self.connection, self.worker, endings, self.catalog, self._now)
         for work_id in {ending.work.id for ending in endings} - {ending.work.id for ending in self._endings}:
             del self.in_hand[work_id]
-
-    def _hold(self, lane: Lane) -> None:
-        stop = self.tally.stops[lane]
-        queue.hold(self.connection, lane, stop.reason, stop.detail, self._now, stop.until)
 
     def _tomorrow(self, job: Job) -> datetime:
         zone = self.catalog.zones[job.work.workspace]

@@ -33,6 +33,7 @@ class Job:
     request: Request | None = None
     call: Call | None = None
     reply: Reply | None = None
+    is_sent: bool = False
     pause: float = 0
     setbacks: int = 0
     successes_before: int = 0  # The judge's count when this job's setbacks began.

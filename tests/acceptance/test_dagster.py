@@ -1,7 +1,15 @@
 import os
 
 import pytest
-from dagster import AssetKey, DagsterInstance, Definitions, RunRequest, asset, build_sensor_context
+from dagster import (
+    AssetKey,
+    DagsterInstance,
+    Definitions,
+    RunRequest,
+    asset,
+    build_schedule_context,
+    build_sensor_context,
+)
 
 from pipelines.factory import build_definitions
 from pipelines.resources import Baremo
@@ -62,3 +70,21 @@ def test_one_mart_can_be_materialized_alone_and_no_change_is_lost(world, definit
     assert job.execute_in_process(asset_selection=[AssetKey(["baremo_analytics", "dim_conversations"])]).success
     assert world.value("select count(*) from baremo_analytics.dim_conversations") == 1
     assert world.build_marts().conversations == 1
+
+
+def test_quality_runs_from_the_schedule_and_from_the_ui_and_retention_from_its_job(world, definitions):
+    def scheduled():
+        context = build_schedule_context(resources=definitions.resources)
+        return isinstance(definitions.resolve_schedule_def("baremo_nightly_quality")(context), RunRequest)
+
+    world.agent |= {"tool_calling": True, "quality": {"daily": True}}
+    world.load(world.chat("today") + world.chat("yesterday", sent_at=world.ago(days=1)))
+    world.publish()
+    assert scheduled()
+    assert definitions.resolve_job_def("baremo_quality_today").execute_in_process().success
+    assert world.value("select count(*) from baremo_analytics.agg_quality_daily") == 2
+    assert not scheduled()
+
+    world.clock.advance(days=90)
+    assert definitions.resolve_job_def("baremo_retention").execute_in_process().success
+    assert world.value("select count(*) from baremo_analytics.agg_quality_daily") == 0

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from services import regrading, triggers
+from services.engine import grade_due
 from warehouse.work import Selection
 
 SPENT = "select sum(cost_usd)::float from baremo_grading.judge_calls"
@@ -116,3 +117,15 @@ def test_history_that_runs_past_midnight_does_not_get_a_second_budget(world, pro
     world.clock.advance(days=1)
     world.load(chats(world, 30, "later", sent_at=None))
     assert world.grade().calls == 9
+
+
+def test_a_budget_raised_while_a_run_goes_on_is_not_lost(world):
+    def raise_it(tally):
+        if tally.stops:
+            world.workspace["budget"]["daily_usd"] = 50
+            world.publish()
+
+    world.publish()
+    world.load(chats(world, 12))
+    world.do(grade_due, on_progress=raise_it)
+    assert world.do(triggers.work_needs_run) == "work is due"

@@ -7,6 +7,7 @@ import pytest
 from aiohttp import web
 
 from services import regrading, triggers
+from services.engine import grade_due
 from tests.support.provider import DROPPED, Error, Stopped
 from tests.support.world import POLITE
 from warehouse.work import Selection
@@ -109,6 +110,8 @@ def test_failed_work_stays_failed_until_it_is_retried_and_stops_no_other(world, 
         (Error(402), "judge_out_of_credit"),
         (Error(404, {"code": "model_not_found"}), "judge_misconfigured"),
         (Error(400, {"param": "reasoning_effort"}), "judge_misconfigured"),
+        (Error(400, {"message": "This model does not support effort."}), "judge_misconfigured"),
+        (Error(400, {"message": "API key not valid."}), "judge_key_rejected"),
     ],
 )
 def test_trouble_at_the_provider_leaves_work_waiting_and_it_resumes_unaided(either, provider, reply, reason):
@@ -118,7 +121,7 @@ def test_trouble_at_the_provider_leaves_work_waiting_and_it_resumes_unaided(eith
     world.load([row for n in range(20) for row in world.chat(f"c{n}")])
     assert world.grade().went_wrong
     assert {world.status(f"c{n}") for n in range(20)} == {f"waiting {reason}"}
-    assert len(world.column(LEDGER)) == len(provider.requests) <= 12
+    assert len(world.column(LEDGER)) == len(provider.requests) <= 40
 
     provider.reset()
     world.db.execute("delete from baremo_grading.changes")
@@ -157,22 +160,53 @@ def test_a_hung_connection_times_out(world, provider):
     assert world.status() == "graded"
 
 
-def test_one_conversation_that_breaks_the_provider_holds_up_no_other(world, provider):
-    world.judge["concurrency"] = 2
-    provider.respond = lambda asked: Error(500) if "veneno" in asked.user else asked.answer()
-    world.load(world.chat("bad", "veneno") + [row for n in range(40) for row in world.chat(f"c{n}")])
-    assert world.grade().graded["evaluation"] == 40
-    assert world.status("bad") == "waiting judge_unavailable"
-
-
-def test_many_rejected_requests_in_a_row_stop_the_run_instead_of_failing_everything(world, provider):
+@pytest.mark.parametrize("error", [Error(500), Error(403), Error(400)])
+def test_conversations_that_break_the_provider_hold_up_no_other_for_long(world, provider, error):
     world.judge["concurrency"] = 1
-    provider.respond = Error(400, {"message": "This model does not support structured output."})
-    world.load([row for n in range(60) for row in world.chat(f"c{n}")])
+    provider.respond = lambda asked: error if "veneno" in asked.user else asked.answer()
+    for n in range(12):  # History goes newest first, so these are always at the head of the queue.
+        world.load(world.chat(f"c{n}", "veneno" if n < 7 else "Hola", sent_at=world.ago(days=2 + n)))
+    for _ in range(2):
+        world.grade()
+        world.do(regrading.try_judges_again)
+    assert [world.status(f"c{n}") for n in range(7, 12)] == ["graded"] * 5
+
+
+def test_work_that_never_gets_through_while_others_do_fails_in_the_end(world, provider):
+    world.judge["concurrency"] = 1
+    provider.respond = lambda asked: DROPPED if "veneno" in asked.user else asked.answer()
+    world.load(world.chat("bad", "veneno"))
+    for round in range(5):
+        assert world.status("bad").startswith("waiting")
+        world.clock.advance(hours=1)
+        world.load([row for n in range(4) for row in world.chat(f"c{round}-{n}")])
+        world.grade()
+    assert world.status("bad") == "failed judge_unavailable"
+
+
+def test_a_request_that_is_rejected_while_others_are_answered_fails_alone(world, provider):
+    provider.respond = lambda asked: Error(400) if "veneno" in asked.user else asked.answer()
+    world.load(world.chat("bad", "veneno") + world.chat("good"))
     world.grade()
-    reasons = world.column("select reason from baremo_grading.work where grader = 'evaluation'")
-    assert 25 <= reasons.count("judge_rejected") <= 27
-    assert set(reasons) == {"judge_rejected", "judge_misconfigured"}
+    assert (world.status("bad"), world.status("good")) == ("failed judge_rejected", "graded")
+
+
+def test_ctrl_c_keeps_what_came_back_and_charges_nothing_for_calls_never_sent(world, provider):
+    def interrupt(tally):
+        if tally.graded.total() >= 3:
+            raise KeyboardInterrupt
+
+    world.judge["concurrency"] = 2
+    world.publish()
+    world.load([row for n in range(30) for row in world.chat(f"c{n}")])
+    with pytest.raises(KeyboardInterrupt):
+        world.do(grade_due, on_progress=interrupt)
+    assert world.value("select count(*) from baremo_grading.reservations") == 0
+    assert world.value("select count(claimed_by) from baremo_grading.work") == 0
+    world.grade()
+    outcomes = world.column(LEDGER)
+    assert outcomes.count("answered") == 30
+    assert outcomes.count("interrupted") <= 2
 
 
 def test_retry_after_is_heeded(world, provider):

@@ -2,6 +2,8 @@ import json
 from datetime import date
 
 from resources import dbt
+from services.suggestions import merge_due
+from tests.support.world import OFFER
 from warehouse import changes
 
 
@@ -80,3 +82,54 @@ def test_every_mart_has_a_contract_and_describes_every_column():
         assert mart["config"]["contract"]["enforced"], name
         assert {"workspace", "agent"} <= mart["columns"].keys(), name
         assert [column for column, about in mart["columns"].items() if not about["description"]] == [], name
+
+
+def test_the_other_graders_reach_their_marts(world, provider):
+    def respond(asked):
+        ratings = {"r1": {"sentiment": "negative", "frustration": "moderate"}, "r2": {"sentiment": "positive"}}
+        evidence = [{"message": 2, "quote": "Perfecto"}]
+        return asked.answer(
+            **ratings,
+            irritated=True,
+            o1={"outcome": "partial", "score": 59, "evidence": evidence},
+            recommendations=["Ofrece más."],
+        )
+
+    provider.respond = respond
+    world.agent |= {"objectives": {"items": [OFFER]}, "sentiment": {}, "notify": ["file:alerts.log"]}
+    world.publish()
+    world.load(world.chat("done") + world.chat("done", "Gracias") + [world.row("visitor", conversation="live")])
+    world.clock.advance(minutes=5)
+    world.grade()
+    world.do(merge_due)
+    world.build_marts()
+    sentiment = """
+        select conversation_id, sentiment, frustration, worst_message_number
+        from baremo_analytics.fct_conversation_sentiment order by 1
+    """
+    assert world.db.execute(sentiment).fetchall() == [("done", "positive", "moderate", 1), ("live", None, "high", 1)]
+    assert world.column("select message_number from baremo_analytics.fct_message_sentiment order by 1") == [1, 3]
+    assert world.column("select item from baremo_analytics.fct_evidence") == ["Offer an alternative"]
+    overview = world.rows("select * from baremo_analytics.agg_objectives_overview order by period")
+    assert [(r["mean_score"], r["success_rate"], r["pending_review"], r["pending_learnings"]) for r in overview] == [
+        (59, 0, 1, 1)
+    ] * 2
+    (wide,) = world.rows("select * from baremo_analytics.fct_conversation_results where conversation_id = 'done'")
+    assert (wide["evaluation_score"], wide["objectives_score"], wide["frustration"], wide["quality_status"]) == (
+        60,
+        59,
+        "moderate",
+        None,
+    )
+
+    assert "pending" in world.command("review").output
+    world.command("review", "done")
+    assert "done" not in world.command("review").output
+    assert "done" in world.command("review", "--status", "reviewed").output
+    world.command("learnings", "discard", 1)
+    world.clock.advance(minutes=25)
+    world.grade()
+    world.build_marts()
+    assert world.db.execute(sentiment).fetchall()[1] == ("live", "negative", "moderate", 1)
+    overview = world.rows("select * from baremo_analytics.agg_objectives_overview")
+    assert {(r["problematic"], r["pending_review"], r["pending_learnings"]) for r in overview} == {(1, 0, 0)}

@@ -165,3 +165,23 @@ def test_a_backfill_takes_all_a_date_or_a_sample(world):
     assert backfill(world, sample=3) == 3
     assert backfill(world, sample=3) == 0
     assert backfill(world) == 5
+
+
+def test_a_new_agents_unfinished_draft_does_not_stop_the_others(world):
+    world.publish()
+    world.workspace["agents"] |= {"sales": {"evaluation": {"criteria": [{"name": "Half done"}]}}, "billing": {}}
+    published, (fault,) = world.do(publishing.publish_new_agents)
+    assert [version.agent for version in published] == ["billing"]
+    assert "incomplete" in fault
+
+
+def test_a_backfill_ends_even_if_a_later_version_comes_to_apply(world):
+    world.load(world.chat(message_id="m"))
+    world.publish()
+    world.do(regrading.request_backfill, Selection())
+    world.clock.advance(hours=1)
+    edit(world)
+    world.publish()
+    world.load([*world.chat(message_id="m"), world.row("visitor", ended=True)])
+    assert world.grade().calls == 1
+    assert (versions_used(world), world.status()) == ([2], "graded")

@@ -26,6 +26,8 @@ START = datetime(2027, 3, 10, 15, 0, tzinfo=UTC)  # 10:00 in Bogotá.
 BUDGET = {"name": "Has a budget", "instructions": "The visitor states a budget."}
 URGENCY = {"name": "Urgency", "type": "score", "max": 5, "instructions": "How soon they need it."}
 POLITE = {"name": "Polite", "about": "agent", "instructions": "The agent stays courteous."}
+OFFER = {"title": "Offer an alternative", "description": "Before cancelling, offer another plan."}
+GREET = {"title": "Greet", "description": "Always."}
 
 
 class FakeClock(Clock):

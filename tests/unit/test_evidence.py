@@ -19,6 +19,11 @@ from baremo.transcript import Message, ToolCall, Turn
         ("?", "?", "?"),
         ("si", "sí", None),
         ("si", "si\u0301", None),
+        ("500", "son 15000", None),
+        ("5.000", "son 5.000.000", None),
+        ("000 euros", "son 5.000 euros", None),
+        ("500", "ni 1500 ni 500", "500"),
+        ("tengo 5.0", "tengo 5.000", "tengo 5.0"),
         ("6.000", "5.000", None),
         ("tengo euros", "tengo 5.000 euros", None),
         (",", "Hola, Ana", None),
@@ -30,7 +35,7 @@ def test_a_quote_is_found_in_the_sources_own_spelling(quote, text, found):
     assert find_quote(quote, text) == found
 
 
-@given(st.text("abcáéñçãß 19", min_size=1, max_size=30), st.data())
+@given(st.text("abcáéñçãß ", min_size=1, max_size=30), st.data())
 def test_any_passage_is_found_whatever_its_case_spacing_or_form(text, data):
     start = data.draw(st.integers(0, len(text) - 1))
     passage = text[start : data.draw(st.integers(start + 1, len(text)))]

@@ -69,6 +69,7 @@ create table baremo_grading.work (
     graded_content   text,
     graded_trigger   text,
     automatic_grades integer not null,
+    setbacks         integer not null default 0,
     progress         jsonb,
     revision         integer not null,
     claimed_by       integer,  -- In no index, so that a claim rewrites none.

@@ -39,6 +39,7 @@ create table baremo_grading.daily_spend (
     workspace  text not null,
     local_date date not null,
     usd        numeric(20, 10) not null,
+    unsure_usd numeric(20, 10) not null,  -- The part of it that may not have been billed.
     primary key (workspace, local_date)
 );
 
