@@ -1,17 +1,23 @@
 """How newly read messages join a conversation: repeats, edits, late arrivals and missing times."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import count, groupby, repeat
+from operator import lt
 
 import msgspec
 
 from baremo.text import digest
 from baremo.transcript import Conversation, Details, Message, Turn
 
+# Starts the id of a message that a trace only carried as history. The rest is TRACE/CONTENT.
+CARRIED = "carried:"
+_SERIAL_ID = re.compile(r"(\D*)(\d{1,30})(?:#(\d{1,9}))?", re.ASCII)
 
-class Excerpt(msgspec.Struct, array_like=True):
+
+class Excerpt(msgspec.Struct, array_like=True, gc=False):
     """What one line of a file says about one conversation."""
 
     line: int
@@ -23,16 +29,26 @@ class Excerpt(msgspec.Struct, array_like=True):
     is_whole: bool = False  # A copy of the conversation from its start, rather than one row of it.
     ends: bool = False
     ends_at: datetime | None = None
+    thread_id: str | None = None  # Where `conversation_id` is a part of a longer thread.
+    lines: list[int] | None = None  # Of each message, where neighbouring rows were joined to save work.
+
+    def rows(self) -> list["Excerpt"]:
+        """As they were before being joined."""
+        if self.lines is None:
+            return [self]
+        pairs = zip(self.lines, self.messages, strict=True)
+        return [msgspec.structs.replace(self, line=line, messages=[m], lines=None) for line, m in pairs]
 
 
 def merge(conversation: Conversation, excerpts: list[Excerpt], now: datetime, history_after: timedelta) -> Conversation:
     """The conversation with everything that one load says about it. Equal to it if nothing is new."""
     turns, marker, details = conversation.turns, conversation.end_marker_at, conversation.details
-    copies = [[excerpt] for excerpt in excerpts if excerpt.is_whole]
-    rows = [excerpt for excerpt in excerpts if not excerpt.is_whole]
-    for batch in [*copies, rows] if rows else copies:
-        messages = _identified(message for excerpt in batch for message in excerpt.messages)
-        turns = _place(turns, messages, now)
+    for batch in batches(excerpts):
+        messages = identified([message for excerpt in batch for message in excerpt.messages])
+        if CARRIED in "".join([message.id for message in messages] + [turn.message.id for turn in turns]):
+            turns = _with_history_once(turns, messages, now)
+        else:
+            turns = _place(turns, messages, now, ties_by_id=not batch[0].is_whole)
         for moment in _end_markers(batch, messages, turns, now):
             marker = max(moment, marker or moment)
     for excerpt in excerpts:
@@ -45,22 +61,52 @@ def merge(conversation: Conversation, excerpts: list[Excerpt], now: datetime, hi
     return replace(merged, is_history=merged.times_estimated or now - merged.last_message_at > history_after)
 
 
-def _identified(messages: Iterable[Message]) -> list[Message]:
+def batches(excerpts: list[Excerpt]) -> list[list[Excerpt]]:
+    """Each whole copy on its own, then the rows together. Occurrences of a message are counted within one."""
+    copies = [[excerpt] for excerpt in excerpts if excerpt.is_whole]
+    rows = [excerpt for excerpt in excerpts if not excerpt.is_whole]
+    return [*copies, rows] if rows else copies
+
+
+def text_digest(text: str) -> str:
+    return digest(text.strip())
+
+
+def identified(messages: Iterable[Message]) -> list[Message]:
     """Give a message with no id one made of its time, content and occurrence."""
-    seen: dict[str, int] = Counter()
-    identified = []
+    seen: dict[str, int] = {}
+    result = []
     for message in messages:
         if not message.id:
             content = digest(message.stated_at, message.content)[:16]
-            seen[content] += 1
-            message = msgspec.structs.replace(message, id=f"{content}-{seen[content]}")
-        identified.append(message)
-    return identified
+            seen[content] = occurrence = seen.get(content, 0) + 1
+            message = msgspec.structs.replace(message, id=f"{content}-{occurrence}")
+        result.append(message)
+    return result
 
 
-def _place(turns: tuple[Turn, ...], messages: list[Message], now: datetime) -> tuple[Turn, ...]:
-    known = {turn.message.id: turn for turn in turns}
+def _with_history_once(turns: tuple[Turn, ...], messages: list[Message], now: datetime) -> tuple[Turn, ...]:
+    """Each trace carries the conversation so far again. Only the earliest one's copy says anything new."""
+    placed_at = {turn.message.id: turn.sent_at for turn in turns if turn.message.id.startswith(CARRIED)}
+    messages = [m for m in messages if m.id not in placed_at or (m.stated_at or now) < placed_at[m.id]]
+    ordered = _place(turns, messages, now, ties_by_id=False)
+    own = {turn.message.id: None for turn in ordered if not turn.message.id.startswith(CARRIED)}
+    earliest = CARRIED + next(iter(own), "").rpartition("/")[0]
+    kept = [
+        turn
+        for turn in ordered
+        if (message_id := turn.message.id) in own
+        or (message_id.rpartition("/")[0] == earliest and message_id.removeprefix(CARRIED) not in own)
+        or not own
+    ]
+    return tuple(Turn(number, turn.sent_at, turn.message) for number, turn in enumerate(kept, 1))
+
+
+def _place(turns: tuple[Turn, ...], messages: list[Message], now: datetime, ties_by_id: bool) -> tuple[Turn, ...]:
     latest = {message.id: message for message in messages}  # The last of a repeated id wins.
+    if not turns and (first_load := _already_in_order(latest.values(), now)):
+        return first_load
+    known = {turn.message.id: turn for turn in turns}
     times: dict[str, datetime] = {}
     # A new message goes before the next known one in its source, which settles ties and missing times.
     inserted_before: dict[str, list[Message]] = {}
@@ -91,7 +137,29 @@ def _place(turns: tuple[Turn, ...], messages: list[Message], now: datetime) -> t
     for message in reversed(ordered):
         following = times.setdefault(message.id, following)
     ordered.sort(key=lambda message: times[message.id])
+    if ties_by_id and len(set(times.values())) < len(times):
+        ordered = [m for _, tied in groupby(ordered, lambda m: times[m.id]) for m in _by_serial_id(list(tied), latest)]
     return tuple(Turn(number, times[m.id], m) for number, m in enumerate(ordered, 1))
+
+
+def _already_in_order(messages: Collection[Message], now: datetime) -> tuple[Turn, ...] | None:
+    """Most of a large import needs no placing: its times rise, or it has none."""
+    times = [message.stated_at for message in messages if message.stated_at]
+    if not times:
+        return tuple(map(Turn, count(1), repeat(now), messages))
+    if len(times) == len(messages) and times[-1] <= now and all(map(lt, times, times[1:])):
+        return tuple(map(Turn, count(1), times, messages))
+    return None
+
+
+def _by_serial_id(tied: list[Message], loaded: dict[str, Message]) -> list[Message]:
+    """Rows of one instant may arrive in any order. Ids such as 41 and 42, or m9 and m10, tell the true one."""
+    if len(tied) == 1 or not any(message.id in loaded for message in tied):
+        return tied
+    serials = {m.id: match for m in tied if m.stated_at and (match := _SERIAL_ID.fullmatch(m.id))}
+    if len(serials) < len(tied) or len({match[1] for match in serials.values()}) > 1:
+        return tied
+    return sorted(tied, key=lambda m: (int(serials[m.id][2]), int(serials[m.id][3] or 0), m.id))
 
 
 def _end_markers(
@@ -99,6 +167,7 @@ def _end_markers(
 ) -> Iterator[datetime]:
     """When each marker ended the conversation: at its own time, else with the message before it."""
     position = 0
+    sent_at: dict[str, datetime] = {}
     for excerpt in batch:
         position += len(excerpt.messages)
         if not excerpt.ends:
@@ -106,7 +175,8 @@ def _end_markers(
         if excerpt.ends_at and excerpt.ends_at <= now:
             yield excerpt.ends_at
         elif position:
-            yield next(turn.sent_at for turn in turns if turn.message.id == messages[position - 1].id)
+            sent_at = sent_at or {turn.message.id: turn.sent_at for turn in turns}
+            yield sent_at.get(messages[position - 1].id, turns[0].sent_at)
         elif turns:
             yield turns[-1].sent_at
 

@@ -103,6 +103,9 @@ def plan_work(work: Work, conversation: Conversation, catalog: Catalog, now: dat
     if has_grade and not is_stale and not work.is_backfill:
         return becomes("graded")
     plan = grader.plan(case) if grader.is_on(current) and grader.is_on(case.version) else Skip("disabled")
+    # A live check is about one message, and is of no use later.
+    if conversation.has_lost_rows and plan != Skip("disabled") and grader is not frustration:
+        return becomes("waiting", "lost_rows")
     if isinstance(plan, Skip):
         return becomes("graded") if has_grade and not is_stale else becomes("skipped", plan.reason)
     if plan.at is None or (has_grade and plan.trigger == work.graded_trigger and not work.is_backfill):

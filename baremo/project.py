@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
 from babel import Locale, UnknownLocaleError
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from baremo.section import Section as Section
+from baremo.section import Timezone
+from baremo.sources import Source
 
 MAX_CRITERIA_PER_CALL = 10
 OLLAMA_PORT = 11434
@@ -37,26 +41,6 @@ def _variable_name(name: str) -> str:
 VariableName = Annotated[str, AfterValidator(_variable_name)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 Name = Annotated[str, Field(min_length=1, max_length=100)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        allow_inf_nan=False,
-        coerce_numbers_to_str=True,
-        str_strip_whitespace=True,
-        use_attribute_docstrings=True,
-    )
-
-    @model_validator(mode="before")
-    @classmethod
-    def _blank_means_default(cls, values: Any) -> Any:
-        if values is None:
-            return {}
-        if isinstance(values, dict):
-            return {k: v for k, v in values.items() if v is not None or k not in cls.model_fields}
-        return values
 
 
 class PriceSettings(Section):
@@ -231,21 +215,12 @@ class Budget(Section):
 
 
 class Workspace(Section):
-    timezone: str = "UTC"
+    timezone: Timezone = "UTC"
     """An IANA name such as America/Bogota. It sets local dates, and the zone of times with no offset."""
     budget: Budget = Budget()
     notify: tuple[str, ...] = ()
     """Where notifications go: Apprise URLs, with ${VARIABLE} for secrets, or file:NAME."""
     agents: dict[Name, Agent] = Field(min_length=1)
-
-    @field_validator("timezone")
-    @classmethod
-    def _known_zone(cls, name: str) -> str:
-        try:
-            ZoneInfo(name)
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise ValueError(f"{name!r} is not an IANA timezone; write one such as America/Bogota") from None
-        return name
 
     @property
     def zone(self) -> ZoneInfo:
@@ -301,6 +276,8 @@ class Settings(Section):
     """The folder of the tests that `baremo quality convert` writes and `baremo test` plays."""
     inbox: str = "inbox"
     """The folder that `baremo up` watches for transcript files."""
+    sources: dict[Name, Source] = Field(default_factory=dict)
+    """Postgres tables to pull from, and how to read files whose columns or roles are not Baremo's."""
     allowed_hosts: tuple[str, ...] = ()
     """Hosts on a private network that links may point to."""
 

@@ -3,12 +3,18 @@
 import hashlib
 import json
 import re
+import unicodedata
 from typing import Any
 
 import msgspec
 
 # Postgres stores neither NUL nor half of a surrogate pair.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+MAX_NESTING = 100
+TOO_DEEP = f"it is nested too deeply: the limit is {MAX_NESTING} levels"
+# pandas writes a missing value as NaN.
+LENIENT_JSON = json.JSONDecoder(parse_constant=lambda _: None)
 
 
 def storable(value: Any) -> Any:
@@ -26,13 +32,25 @@ def parse_json(text: str) -> Any:
     """Parse JSON into storable values. Raises ValueError."""
     try:
         if "\\u0000" not in text:
-            return msgspec.json.decode(text)
+            return _within_nesting(msgspec.json.decode(text), text)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         pass  # The standard parser is slower, but takes lone surrogates and says where a fault is.
     try:
-        return storable(json.loads(text))
+        return storable(_within_nesting(LENIENT_JSON.decode(text), text))
     except RecursionError:
-        raise ValueError("it is nested too deeply") from None
+        raise ValueError(TOO_DEEP) from None
+
+
+def _within_nesting(value: Any, text: str) -> Any:
+    if len(text) > 2 * MAX_NESTING and text.count("{") + text.count("[") > MAX_NESTING:
+        level = [value]
+        for _ in range(MAX_NESTING + 1):
+            nests = [item for item in level if isinstance(item, dict | list)]
+            if not nests:
+                return value
+            level = [item for nest in nests for item in (nest.values() if isinstance(nest, dict) else nest)]
+        raise ValueError(TOO_DEEP)
+    return value
 
 
 def to_json(value: Any) -> str:
@@ -42,6 +60,12 @@ def to_json(value: Any) -> str:
 def digest(*parts: Any) -> str:
     """A short, stable fingerprint of JSON-like values."""
     return hashlib.sha256(msgspec.msgpack.encode(parts)).hexdigest()[:24]
+
+
+def keyword(name: str) -> str:
+    """A column name or keyword without its case, accents and spacing: "ID Conversación" is id_conversacion."""
+    plain = "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    return "_".join(re.findall(r"[^\W_]+", re.sub("(?<=[a-z])(?=[A-Z])", "_", plain).casefold()))
 
 
 def shorten(text: str, limit: int) -> str:

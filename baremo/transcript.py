@@ -84,6 +84,8 @@ class Conversation:
     turns: tuple[Turn, ...] = ()
     end_marker_at: datetime | None = None
     is_history: bool = False
+    thread_id: str | None = None  # The source's own id, where `split_after` cut this out of a longer thread.
+    has_lost_rows: bool = False  # A row of it was rejected, and is neither mended nor given up.
 
     @property
     def started_at(self) -> datetime:

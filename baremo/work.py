@@ -48,6 +48,7 @@ REASONS = {
     "queued": "It is due, and the next run grades it.",
     "still_active": "The conversation has not been quiet for long enough.",
     "not_published": "The agent has no published version. Its first run publishes one.",
+    "lost_rows": "A row of it was rejected. Mend the row and load it again, or see `baremo rejected --accept`.",
     "no_budget": "The budget is spent. Work resumes when it renews, or when you raise it in baremo.yaml.",
     "judge_not_configured": "The judge is not set up. `baremo check` says what is missing.",
     "judge_unavailable": "The judge could not be reached. Waiting work resumes by itself.",

@@ -26,6 +26,7 @@ def read_yaml(path: Path, model: type[Model]) -> Model:
         raise UserError(
             f"{path.name}, line {mark.line + 1}: this is not valid YAML: {error.problem}. "
             "Indent with spaces, and put quotes around text that holds a colon."
+            + (" Retype its no-break spaces as plain ones." if "\u00a0".encode() in path.read_bytes() else "")
         ) from None
     except YAMLError:
         raise UserError(f"{path.name} is not readable text. Save it as UTF-8.") from None

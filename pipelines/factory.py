@@ -4,7 +4,7 @@ from pipelines.checks import data_checks
 from pipelines.jobs import ASSETS, pipeline, quality_today
 from pipelines.resources import Baremo
 from pipelines.schedules import baremo_daily_retention, baremo_nightly_quality, retention
-from pipelines.sensors import baremo_inactivity, baremo_inbox
+from pipelines.sensors import baremo_inactivity, baremo_inbox, baremo_sources
 
 
 def build_definitions(baremo: Baremo) -> Definitions:
@@ -13,7 +13,7 @@ def build_definitions(baremo: Baremo) -> Definitions:
         asset_checks=[data_checks],
         jobs=[pipeline, quality_today, retention],
         schedules=[baremo_nightly_quality, baremo_daily_retention],
-        sensors=[baremo_inbox, baremo_inactivity],
+        sensors=[baremo_inbox, baremo_sources, baremo_inactivity],
         resources={"baremo": ResourceDefinition.hardcoded_resource(baremo, "The Baremo project and its warehouse.")},
         # The steps follow one another, so a process for each would only add its start-up.
         executor=in_process_executor,

@@ -5,14 +5,14 @@ from pipelines.assets.grades import Shift, grades
 from pipelines.assets.marts import marts
 from pipelines.assets.sampling import Sampling, quality_draws
 from pipelines.assets.settings import settings
-from pipelines.assets.transcripts import transcripts
+from pipelines.assets.transcripts import Files, transcripts
 
 ASSETS = [settings, transcripts, quality_draws, grades, learnings, notifications, marts]
 
 pipeline = define_asset_job(
     "baremo_pipeline",
     AssetSelection.assets(*ASSETS),
-    description="Loads the inbox, grades all that is due, checks the new rows and refreshes the marts.",
+    description="Loads the inbox and the sources, grades all that is due, checks the new rows and refreshes the marts.",
 )
 
 quality_today = define_asset_job(
@@ -23,4 +23,10 @@ quality_today = define_asset_job(
 )
 
 # For runs that no one asked for, which may follow one another all day.
-UNATTENDED = RunConfig({"baremo_grades": Shift(seconds=120), "baremo_grading__learnings": Merging(at_once=False)})
+UNATTENDED = RunConfig(
+    {
+        "baremo_transcripts": Files(sweep=False),
+        "baremo_grades": Shift(seconds=120),
+        "baremo_grading__learnings": Merging(at_once=False),
+    }
+)

@@ -16,7 +16,7 @@ from dagster import (
 
 from pipelines.jobs import UNATTENDED, pipeline
 from pipelines.resources import Baremo
-from services import triggers
+from services import pulling, triggers
 from services.session import Session
 
 # A run that was killed stays "started" for ever. After this long, only the warehouse's locks count.
@@ -33,6 +33,14 @@ def baremo_inbox(context: SensorEvaluationContext, baremo: ResourceParam[Baremo]
 def baremo_inactivity(context: SensorEvaluationContext, baremo: ResourceParam[Baremo]) -> RunRequest | SkipReason:
     """Starts one run for all the conversations that have gone quiet, and for any other work that is due."""
     return _request(context, baremo, triggers.work_needs_run, "No work is waiting for a run.")
+
+
+@sensor(job=pipeline, minimum_interval_seconds=30, default_status=DefaultSensorStatus.RUNNING)
+def baremo_sources(context: SensorEvaluationContext, baremo: ResourceParam[Baremo]) -> RunRequest | SkipReason:
+    """Starts a run when a Postgres source has rows that are new or have changed."""
+    return _request(
+        context, baremo, pulling.needs_run, "No source has anything new. `baremo status` shows any that fail."
+    )
 
 
 def _request(

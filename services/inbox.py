@@ -24,7 +24,10 @@ def new_files(session: Session) -> list[Path]:
                 modified = path.stat().st_mtime
                 if abs(now - modified) >= SETTLE_SECONDS:
                     settled[path] = modified
-    loaded = loads.latest_stamps(session.connection, [file_name(path) for path in settled]) if settled else {}
+    if not settled:
+        return []
+    settings = Placement(session.project.settings).digest
+    loaded = loads.latest_stamps(session.connection, [file_name(path) for path in settled], settings)
     return sorted((p for p in settled if loaded.get(file_name(p)) != file_stamp(p)), key=lambda p: (settled[p], p))
 
 

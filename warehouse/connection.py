@@ -30,6 +30,8 @@ class Lock(IntEnum):
     INBOX = 0x42520006
     SAMPLING = 0x42520010
     LEARNINGS = 0x42520011
+    SOURCES = 0x42520020
+    THREADS = 0x42520021
 
 
 def connection_settings(url: str) -> Row:

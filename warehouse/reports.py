@@ -31,15 +31,18 @@ def any_conversation(connection: Connection) -> bool:
 
 
 def troubled_files(connection: Connection) -> list[Row]:
-    """Files whose latest load was refused or set rows aside."""
+    """Files and sources whose latest load was refused, or that have rows set aside and not given up."""
     return rows(
         connection,
         """
-        select file, error, (counts ->> 'rejected')::bigint as rejected from baremo_raw.loads
-        where (error is not null or counts -> 'rejected' <> '0')
+        select file, error, null as rejected, load_id from baremo_raw.loads
+        where error is not null
           and not exists (
               select from baremo_raw.loads as later where later.file = loads.file and later.load_id > loads.load_id
           )
+        union all
+        select file, null, count(distinct (load_id, line)), max(load_id) from baremo_raw.rejected_rows
+        where not is_accepted group by file
         order by load_id desc limit 10
         """,
     )

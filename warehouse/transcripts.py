@@ -68,7 +68,14 @@ def read_conversations(connection: Connection, keys: Collection[int]) -> dict[in
             calls = msgspec.convert(message.tool_calls, tuple[ToolCall, ...])
             message = msgspec.structs.replace(message, tool_calls=calls)
         turns[key].append(Turn(number, sent_at, message))
-    query = "select * from baremo_raw.conversations where conversation_key = any(%b::bigint[])"
+    query = """
+        select *, exists (
+            select from baremo_raw.rejected_rows as lost
+            where lost.conversation_id in (c.conversation_id, c.thread_id)
+              and lost.workspace = c.workspace and not lost.is_accepted
+        ) as has_lost_rows
+        from baremo_raw.conversations as c where conversation_key = any(%b::bigint[])
+    """
     return {
         row["conversation_key"]: Conversation(
             key=row["conversation_key"],
@@ -81,6 +88,8 @@ def read_conversations(connection: Connection, keys: Collection[int]) -> dict[in
             turns=tuple(sorted(turns[row["conversation_key"]], key=lambda turn: turn.number)),
             end_marker_at=row["end_marker_at"],
             is_history=row["is_history"],
+            thread_id=row["thread_id"],
+            has_lost_rows=row["has_lost_rows"],
         )
         for row in rows(connection, query, [list(keys)])
     }
@@ -139,6 +148,7 @@ def _record(conversation: Conversation) -> Row:
         "workspace": conversation.workspace,
         "conversation_id": conversation.id,
         "agent": conversation.agent,
+        "thread_id": conversation.thread_id,
         **asdict(conversation.details),
         "first_loaded_at": conversation.first_loaded_at,
         "loaded_version": conversation.loaded_version,

@@ -107,6 +107,12 @@ def queue_unpublished(connection: Connection, workspace: str, agent: str, now: d
     )
 
 
+def queue_after_loss(connection: Connection, keys: list[int], now: datetime) -> None:
+    """Work is planned again when it is claimed, so a conversation that is still active goes on waiting."""
+    condition = "conversation_key = any(%(keys)s::bigint[]) and reason = 'lost_rows'"
+    update_work(connection, "reason = 'queued', due_at = %(now)s", condition, {"keys": keys, "now": now})
+
+
 def stop_waiting(connection: Connection, selection: Selection) -> int:
     """For a grader that was published as off."""
     return update_work(

@@ -1,75 +1,118 @@
-"""Splits a file into records, each with the line where it starts."""
+"""Tells a file's type by its content, and splits it into records, each with the line where it starts."""
 
-import csv
-from collections import Counter
+import gzip
+import io
+import re
+import zlib
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from contextlib import ExitStack, contextmanager
+from pathlib import Path, PurePath
+from tempfile import NamedTemporaryFile
+from typing import IO, NamedTuple
 
 from baremo.errors import UserError
-from baremo.readers.values import Record, Rejection
-from baremo.text import parse_json
+from baremo.readers import json_files, limits, tables
+from baremo.readers.tables import HeaderCheck, Records
+from baremo.readers.values import IN_A_SOURCE, Note
 
-Records = Iterator[tuple[int, Record] | Rejection]
-
-
-def jsonl_records(path: Path) -> Records:
-    with path.open("rb") as file:
-        for line, raw in enumerate(file, 1):
-            try:
-                text = raw.decode("utf-8-sig")
-                if not text.strip():
-                    continue
-                record = parse_json(text)
-            except UnicodeError:
-                yield Rejection.of(line, "it is not UTF-8; save the file as UTF-8", raw.decode(errors="replace"))
-            except ValueError as error:
-                cause = f"it is not valid JSON ({getattr(error, 'msg', error)}); write one object per line"
-                yield Rejection.of(line, cause, text)
-            else:
-                if isinstance(record, dict):
-                    yield line, record
-                else:
-                    yield Rejection.of(line, "it is not a JSON object; write one object per line", text)
+FILE_TYPES = ("jsonl", "json", "csv", "xlsx", "parquet")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252")
+_SAMPLE_BYTES = limits.MB
+_SIGNATURES = {b"PK\x03\x04": "xlsx", b"PAR1": "parquet"}
+_UNREADABLE = {
+    b"\xd0\xcf\x11\xe0": "an .xls workbook, or has a password. Save it as .xlsx with none, or as CSV",
+    b"%PDF": "a PDF. Export the conversations as CSV, xlsx or JSON",
+}
+_STARTS_AS_JSON = re.compile(r"\s*(\{|\[\s*([\[{\]]|$))")
 
 
-def csv_records(path: Path) -> Records:
-    csv.field_size_limit(2**31 - 1)
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        # Strict, so that an unclosed quote is an error and not one message that swallows the rest.
-        rows = csv.reader((text.replace("\x00", "") for text in file), strict=True)
-        line = 1
-        try:
-            header = _checked_header(path, next(rows, []))
-            line = rows.line_num + 1
-            for row in rows:
-                if not any(row):
-                    pass
-                elif len(row) == len(header):
-                    yield line, {name: cell for name, cell in zip(header, row, strict=True) if cell}
-                else:
-                    cause = f"it has {len(row)} cells and the header {len(header)}; quote text that holds a comma"
-                    yield Rejection.of(line, cause, row)
-                line = rows.line_num + 1
-        except UnicodeError:
-            raise UserError(f"{path.name} is not UTF-8. Save it as CSV UTF-8.") from None
-        except csv.Error as error:
-            raise UserError(
-                f"{path.name}, line {line}: a quote is out of place ({error}), so the rows after it "
-                'cannot be told apart. Write a quote inside quoted text as "".'
-            ) from None
+class File(NamedTuple):
+    """Uncompressed content that can be read more than once."""
+
+    name: str
+    content: Path | bytes
+
+    def open(self) -> IO[bytes]:
+        return io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open("rb")
+
+    @property
+    def size(self) -> int:
+        return len(self.content) if isinstance(self.content, bytes) else self.content.stat().st_size
 
 
-def _checked_header(path: Path, cells: list[str]) -> list[str]:
-    header = [cell.strip().lower().replace(" ", "_") for cell in cells]
-    missing = [name for name in ("conversation_id", "role", "text") if name not in header]
-    if missing and "messages" not in header:
+@contextmanager
+def unpacked_file(name: str, content: Path | bytes) -> Iterator[File]:
+    """Raises UserError, here or while it is read, if the file is unreadable or too large."""
+    file = File(name, content)
+    try:
+        with ExitStack() as stack:
+            if isinstance(content, Path) and not content.is_file():  # A pipe.
+                file = File(name, _copied(stack, file.open(), limits.MAX_FILE_BYTES))
+            if file.size > limits.MAX_FILE_BYTES:
+                raise UserError(limits.too_large(file.size))
+            with file.open() as stream:
+                if stream.read(2) == b"\x1f\x8b":
+                    stream.seek(0)
+                    file = File(name.removesuffix(".gz"), _copied(stack, gzip.GzipFile(fileobj=stream), file.size))
+            yield file
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise UserError("Its compression is damaged or cut short. Copy or export it again.") from None
+    except OSError as error:
+        raise UserError(f"Cannot read {name}: {error.strerror}.") from None
+
+
+def _copied(stack: ExitStack, stream: IO[bytes] | gzip.GzipFile, packed_bytes: int) -> Path:
+    copy = stack.enter_context(NamedTemporaryFile())  # noqa: SIM115
+    with stream:
+        while chunk := stream.read(limits.MB):
+            copy.write(chunk)
+            if copy.tell() > limits.unpacked_limit(packed_bytes):
+                raise UserError(limits.too_large(packed_bytes))
+    copy.flush()
+    return Path(copy.name)
+
+
+def records_of(file: File, file_type: str | None, encoding: str | None, check: HeaderCheck) -> Records:
+    with file.open() as stream:
+        sample = stream.read(_SAMPLE_BYTES)
+        stream.seek(0)
+        if sample[:4] in _UNREADABLE:
+            raise UserError(f"It is {_UNREADABLE[sample[:4]]}.")
+        binary: dict[str | None, Callable[[IO[bytes], int, HeaderCheck], Records]] = {
+            "xlsx": tables.xlsx_records,
+            "parquet": tables.parquet_records,
+        }
+        if read := binary.get(file_type or _SIGNATURES.get(sample[:4])):
+            yield from read(stream, file.size, check)
+        else:
+            yield from _text_records(stream, sample, file.name, file_type, encoding, check)
+
+
+def _text_records(
+    stream: IO[bytes], sample: bytes, name: str, file_type: str | None, chosen: str | None, check: HeaderCheck
+) -> Records:
+    encoding = chosen or _encoding_of(sample)
+    start = sample[:4096].decode(encoding, "replace").lstrip("\ufeff")
+    is_named_json = PurePath(name).suffix.lower() in (".json", ".jsonl", ".ndjson")
+    is_json = file_type != "csv" and bool(file_type or is_named_json or _STARTS_AS_JSON.match(start))
+    if not chosen and not encoding.lower().startswith("utf"):
+        if is_json:
+            encoding = "utf-8"  # JSON has no legacy encoding, so one damaged line says nothing of the others.
+        else:
+            yield 0, Note(f"read as {encoding}; if its accents look wrong, add `encoding` {IN_A_SOURCE}")
+    try:
+        with io.TextIOWrapper(stream, encoding, "surrogateescape" if is_json else "strict") as text:
+            yield from json_files.json_records(text) if is_json else tables.csv_records(text, check)
+    except UnicodeError:
         raise UserError(
-            f"{path.name} has no {' or '.join(missing)} column. Its first line must name the columns, with "
-            f"commas between them: conversation_id, role and text at least. It has: {', '.join(cells)[:200]}"
-        )
-    if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
-        raise UserError(f"{path.name} has more than one {repeated[0]} column. Rename or remove one.")
-    return header
+            f"Part of it is not {encoding.upper()}. Save it as UTF-8, or add `encoding` {IN_A_SOURCE}."
+        ) from None
 
 
-FILE_FORMATS: dict[str, Callable[[Path], Records]] = {"jsonl": jsonl_records, "csv": csv_records}
+def _encoding_of(sample: bytes) -> str:
+    if sample.isascii():
+        return "utf-8"
+    import chardet
+
+    found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
+    return found["encoding"] or "utf-8"

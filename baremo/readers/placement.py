@@ -1,10 +1,13 @@
-"""Which workspace and agent a row belongs to."""
+"""Which workspace and agent a row belongs to, and which source says how to read it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import PurePath
 
 from baremo.errors import UserError
 from baremo.project import Settings
-from baremo.readers.values import BadRow
+from baremo.readers.values import BadRow, composed
+from baremo.sources import NO_MAPPING, Source
+from baremo.text import digest
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,7 @@ class Placement:
     settings: Settings
     workspace: str | None = None
     agent: str | None = None
+    source: Source = NO_MAPPING
 
     def check(self) -> None:
         try:
@@ -21,6 +25,27 @@ class Placement:
                 self.workspace_of(None, None)
         except BadRow as fault:
             raise UserError(f"Cannot load: {fault}.") from None
+
+    def under(self, source: Source) -> "Placement":
+        placement = replace(
+            self, workspace=self.workspace or source.workspace, agent=self.agent or source.agent, source=source
+        )
+        placement.check()
+        return placement
+
+    def for_file(self, path: PurePath) -> "Placement":
+        """Under the first source whose pattern matches the end of the path."""
+        name = PurePath(composed(str(path)).lower())
+        for source in self.settings.sources.values():
+            if source.files and name.match(composed(source.files).lower()):
+                return self.under(source)
+        return self
+
+    @property
+    def digest(self) -> str:
+        """Changes when a file might be read differently."""
+        sources = [source.model_dump() for source in self.settings.sources.values()]
+        return digest(sources, [(workspace, agent) for workspace, agent, _ in self.settings.agents()])
 
     def workspace_of(self, workspace: str | None, agent: str | None) -> str:
         workspaces = self.settings.workspaces

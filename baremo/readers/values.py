@@ -1,32 +1,26 @@
 """Reads single values out of a row, or says what is wrong with them."""
 
-from datetime import UTC, datetime
+import re
+import unicodedata
+from functools import partial
 from typing import Any, NamedTuple
-from zoneinfo import ZoneInfo
 
-from baremo.text import parse_json, shorten, storable, to_json
-from baremo.transcript import Role
+from baremo.merging import Excerpt, text_digest
+from baremo.readers.limits import KEPT_REJECTION_CHARS, MAX_ID_CHARS
+from baremo.text import keyword, parse_json, shorten, storable, to_json
 
 Record = dict[str, Any]
 
-MAX_ID_CHARS = 500  # Ids are indexed, and an index entry has a size limit.
-
-ROLES: dict[str, Role] = {
-    "visitor": "visitor",
-    "user": "visitor",
-    "customer": "visitor",
-    "agent": "agent",
-    "assistant": "agent",
-    "bot": "agent",
-    "staff": "staff",
-    "tool": "tool",
-    "system": "system",
-    "developer": "system",
-}
 FLAGS = {
-    **dict.fromkeys(("true", "t", "yes", "y", "1"), True),
-    **dict.fromkeys(("false", "f", "no", "n", "0"), False),
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "1_0", "si", "sim", "s", "verdadero", "verdadeiro"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0_0", "nao", "falso", "null"), False),
 }
+IN_A_SOURCE = "to its source in baremo.yaml (`baremo init --from FILE` proposes one)"
+
+# macOS writes an accent apart from its letter. It is the same text.
+composed = partial(unicodedata.normalize, "NFC")
+
+_ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d", re.IGNORECASE)
 
 
 class BadRow(Exception):
@@ -37,10 +31,42 @@ class Rejection(NamedTuple):
     line: int
     cause: str
     content: str
+    # What could still be read of it, by which its conversation waits and the mended row is known.
+    workspace: str | None = None
+    conversation_id: str | None = None
+    message_id: str | None = None
+    text_digest: str | None = None
+    is_whole: bool = False
+    is_copy: bool = False  # The same row once more, for a second conversation that it may belong to.
 
     @classmethod
     def of(cls, line: int, cause: str, content: Any) -> "Rejection":
-        return cls(line, storable(cause), storable(content) if isinstance(content, str) else to_json(content))
+        text = content if isinstance(content, str) else to_json(content)
+        return cls(line, storable(cause), storable(shorten(text, KEPT_REJECTION_CHARS)))
+
+    @classmethod
+    def of_excerpt(cls, excerpt: Excerpt, cause: str) -> "Rejection":
+        """For a row that could be read, and cannot be stored."""
+        first = excerpt.messages[0] if excerpt.messages else None
+        return cls.of(excerpt.line, cause, excerpt.messages)._replace(
+            workspace=excerpt.workspace,
+            conversation_id=excerpt.thread_id or excerpt.conversation_id,
+            message_id=(first.id or None) if first else None,
+            text_digest=text_digest(first.text) if first else None,
+            is_whole=excerpt.is_whole,
+        )
+
+
+class Unreadable(NamedTuple):
+    """A row that cannot be split into its fields."""
+
+    cause: str
+    content: Any
+    salvage: Record  # The fields that can be made out all the same.
+
+
+class Note(str):
+    """Something that whoever loads a file should know about how it was read."""
 
 
 def shown(value: Any) -> str:
@@ -52,18 +78,24 @@ def label(record: Record, key: str) -> str | None:
     value = record.get(key)
     if value is None:
         return None
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
+    if type(value) is str:
+        return composed(value.strip()) or None
     if isinstance(value, bool | list | dict):
         raise BadRow(f"`{key}` is {shown(value)}; write text or a number")
-    return str(value).strip() or None
+    # Past 15 digits a float has lost some, and its exponent shows that.
+    return str(int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 1e15 else value)
 
 
 def identifier(record: Record, key: str) -> str | None:
     value = label(record, key)
-    if value and len(value) > MAX_ID_CHARS:
+    if value is None:
+        return None
+    if len(value) > MAX_ID_CHARS:
         raise BadRow(f"`{key}` is longer than {MAX_ID_CHARS} characters; use a shorter id")
-    return value
+    if "+" in value and _ROUNDED.fullmatch(value):
+        raise BadRow(f"`{key}` is {value}, which a spreadsheet has rounded; export that column as text")
+    # pandas writes 12 as 12.0 in a column that has gaps.
+    return value[:-2] if value.endswith(".0") and value[:-2].isdigit() else value
 
 
 def flag(record: Record, key: str) -> bool | None:
@@ -71,32 +103,12 @@ def flag(record: Record, key: str) -> bool | None:
     if value is None or isinstance(value, bool):
         return value
     text = label(record, key)
-    if text and text.lower() not in FLAGS:
-        raise BadRow(f"`{key}` is {shown(value)}; write true or false")
-    return FLAGS[text.lower()] if text else None
-
-
-def role(record: Record) -> Role:
-    value = record.get("role")
-    known = ROLES.get(value.strip().lower()) if isinstance(value, str) else None
-    if known is None:
-        cause = f"the role {shown(value)} is unknown" if value else "`role` is missing"
-        raise BadRow(f"{cause}; write visitor, agent, staff, tool or system")
-    return known
-
-
-def moment(record: Record, key: str, zone: ZoneInfo) -> datetime | None:
-    value = label(record, key)
-    if value is None:
+    if text is None:
         return None
-    try:
-        parsed = datetime.fromisoformat(value)
-        instant = (parsed if parsed.tzinfo else parsed.replace(tzinfo=zone)).astimezone(UTC)
-    except (ValueError, OverflowError):
-        raise BadRow(f"`{key}` is {shown(value)}; write a time such as 2027-01-31T14:05:00-05:00") from None
-    if instant.year < 1971:
-        raise BadRow(f"`{key}` is {shown(value)}, which stands for no time; give the real one or leave it out")
-    return instant
+    known = FLAGS.get(text.lower())
+    if known is None and (known := FLAGS.get(keyword(text))) is None:
+        raise BadRow(f"`{key}` is {shown(value)}; write true or false")
+    return known
 
 
 def nested(record: Record, key: str, kind: type[list[Any]] | type[Record]) -> Any:
@@ -109,4 +121,29 @@ def nested(record: Record, key: str, kind: type[list[Any]] | type[Record]) -> An
             raise BadRow(f"`{key}` is not valid JSON: {error}") from None
     if value is not None and not isinstance(value, kind):
         raise BadRow(f"`{key}` is {shown(value)}; write a JSON {'list' if kind is list else 'object'}")
+    return value
+
+
+def objects(record: Record, key: str) -> list[Record]:
+    items: list[Any] = nested(record, key, list) or []
+    if not all(isinstance(item, dict) for item in items):
+        raise BadRow(f"`{key}` is {shown(items)}; write a list of JSON objects")
+    return items
+
+
+def inner(record: Record, *keys: str) -> Record:
+    """The object that these keys lead to, or an empty one."""
+    for key in keys:
+        value = record.get(key)
+        record = value if isinstance(value, dict) else {}
+    return record
+
+
+def unpacked(value: Any) -> Any:
+    """The JSON in a string, which exports often encode twice. Anything else stays as it is."""
+    while isinstance(value, str) and value.lstrip().startswith(("{", "[", '"')):
+        try:
+            value = parse_json(value)
+        except ValueError:
+            break
     return value

@@ -19,16 +19,20 @@ from pipelines.assets.settings import AGENT_VERSIONS, WORKSPACES
 from pipelines.resources import Baremo
 from services.inbox import load_inbox
 from services.loading import load_file
+from services.pulling import pull_all
 
 CONVERSATIONS = AssetKey(["baremo_raw", "conversations"])
 MESSAGES = AssetKey(["baremo_raw", "messages"])
 
 
 class Files(Config):
-    files: list[str] = Field([], description="Files to load besides those in the inbox.")
-    workspace: str | None = Field(None, description="For their rows that name no workspace.")
-    agent: str | None = Field(None, description="For their rows that name no agent.")
-    format: str | None = Field(None, description="Where a file's name does not tell it.")
+    files: list[str] = Field(default=[], description="Files to load besides those in the inbox.")
+    workspace: str | None = Field(default=None, description="For their rows that name no workspace.")
+    agent: str | None = Field(default=None, description="For their rows that name no agent.")
+    format: str | None = Field(default=None, description="Only where a file's content is taken for another format.")
+    sweep: bool = Field(
+        default=True, description="Compare every row of the Postgres sources, and not only the recent ones."
+    )
 
 
 @multi_asset(
@@ -38,7 +42,7 @@ class Files(Config):
         AssetSpec(
             CONVERSATIONS,
             deps=[WORKSPACES, AGENT_VERSIONS],
-            description="One row per conversation, loaded from the inbox. Loading a file twice changes nothing.",
+            description="One row per conversation, from the inbox and the sources. A repeat changes nothing.",
             kinds={"python", "postgres"},
         ),
         AssetSpec(
@@ -59,7 +63,7 @@ def transcripts(
         reports = [
             load_file(session, baremo.folder / Path(f), placement, config.format, progress) for f in config.files
         ]
-        reports += load_inbox(session)
+        reports += load_inbox(session) + pull_all(session, config.sweep, progress)
     for report in reports:
         baremo.observer.loaded(report)
         (context.log.warning if report.went_wrong else context.log.info)(report.describe())

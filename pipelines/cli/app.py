@@ -48,11 +48,18 @@ def demo(
 
 
 @app.command()
-def init(folder: Annotated[Path | None, Argument(metavar="[DIR]")] = None, project: Project = HERE) -> None:
+def init(
+    folder: Annotated[Path | None, Argument(metavar="[DIR]")] = None,
+    sample: Annotated[Path | None, Option("--from", metavar="FILE", help="Propose how to read this file.")] = None,
+    project: Project = HERE,
+) -> None:
     """Start a project."""
-    from pipelines.cli import starting
+    from pipelines.cli import proposing, starting
 
-    starting.init(folder or project)
+    if sample:
+        proposing.init_from(folder or project, sample)
+    else:
+        starting.init(folder or project)
 
 
 @app.command()
@@ -76,16 +83,29 @@ def publish(project: Project = HERE) -> None:
 
 @app.command()
 def ingest(
-    files: Annotated[list[Path], Argument(metavar="FILE...")],
+    files: Annotated[list[Path] | None, Argument(metavar="[FILE...]")] = None,
     workspace: RowWorkspace = None,
     agent: RowAgent = None,
     file_format: Format = None,
     project: Project = HERE,
 ) -> None:
-    """Load transcripts, and grade nothing."""
+    """Load files or, with none, pull the Postgres sources. Grades nothing."""
     from pipelines.cli import ingesting
 
-    sys.exit(ingesting.ingest(project, ingesting.Inputs(files, workspace, agent, file_format)))
+    sys.exit(ingesting.ingest(project, ingesting.Inputs(files or [], workspace, agent, file_format)))
+
+
+@app.command()
+def rejected(
+    conversation_id: Annotated[str | None, Argument(metavar="[ID]")] = None,
+    accept: Annotated[bool, Option("--accept", help="Give these rows up, and grade without them.")] = False,
+    workspace: Workspace = None,
+    project: Project = HERE,
+) -> None:
+    """List the rows that were set aside, or accept their loss."""
+    from pipelines.cli import ingesting
+
+    ingesting.rejected(project, conversation_id, workspace, accept)
 
 
 @app.command()

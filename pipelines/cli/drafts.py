@@ -12,7 +12,7 @@ from services.session import Session, open_session
 
 
 def check(folder: Path, offline: bool) -> int:
-    from services import checking
+    from services import checking, pulling
 
     project = read_project(folder)
     drafts = publishing.resolve_drafts(project, Clock().now())
@@ -38,6 +38,12 @@ def check(folder: Path, offline: bool) -> int:
                 say(
                     f"The judge {name} is ready, at {rates.input:g} USD in and {rates.output:g} out per million tokens."
                 )
+        for name, fault in pulling.try_sources(session):
+            if fault:
+                complain(f"The source {name} does not work. {fault}")
+                code = 1
+            else:
+                say(f"The source {name} is ready.")
         mention_draft(session)
     return code
 

@@ -10,7 +10,7 @@ from pipelines.cli.terminal import say, table
 from services import scaffolding
 
 
-def init(folder: Path) -> None:
+def init(folder: Path, sample: Path | None = None) -> None:
     scaffolding.start_project(folder)
     judge = read_project(folder).settings.judge
     assert judge
@@ -24,6 +24,8 @@ def init(folder: Path) -> None:
             "One message per row: conversation_id, role, text and, if you have it, sent_at.",
         ),
     ]
+    if sample:
+        steps[-1] = (f"baremo run {shlex.quote(str(sample.resolve() if _from(folder) else sample))}", "Grade it.")
     table(None, _from(folder) + steps, indent=2)
 
 

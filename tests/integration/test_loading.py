@@ -1,9 +1,16 @@
+import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
 from baremo.readers import read_file
 from baremo.readers.placement import Placement
-from services import inbox, loading, triggers
+from services import grouping, inbox, loading, triggers
+from tests.support import formats
+from tests.support.world import run_command
 
 SNAPSHOT = """
     select (select jsonb_agg(c) from baremo_raw.conversations c), (select jsonb_agg(m) from baremo_raw.messages m) as m,
@@ -59,7 +66,9 @@ def test_nothing_in_a_file_can_be_graded_until_all_of_it_is_in(world, monkeypatc
     with world.session() as session:
         placement = Placement(session.project.settings)
         items = read_file(path, "jsonl", placement)
-        loading.load(session, "file", "", items, placement, lambda _: seen.append(world.grade().calls))
+        loading.load(
+            session, loading.Origin("file", True), items, placement, lambda _: seen.append(world.grade().calls)
+        )
     assert seen == [0, 0]
     assert world.grade().calls == 2
 
@@ -107,3 +116,150 @@ def test_the_inbox_loads_a_file_once_it_has_settled_and_again_if_it_changes(worl
     world.clock.advance(seconds=2)
     world.do(inbox.load_inbox)
     assert len(world.texts()) == 3
+
+
+def post(world, body, **options):
+    with world.session() as session:
+        body = body if isinstance(body, bytes) else json.dumps(body).encode()
+        return loading.load_body(session, body, Placement(session.project.settings, **options))
+
+
+def test_the_inbox_reads_a_file_that_went_wrong_again_once_the_settings_change(world):
+    os.utime(world.write([world.row("huésped")], "inbox/chats.jsonl"), (0, 0))
+    assert [report.rejected for report in world.do(inbox.load_inbox)] == [1]
+    assert world.do(inbox.load_inbox) == []
+    world.settings["sources"] = {"hotel": {"files": "Chats*", "roles": {"Huésped": "visitor"}}}
+    assert [report.new_messages for report in world.do(inbox.load_inbox)] == [1]
+    world.settings["sources"]["hotel"]["split_after"] = "1d"
+    assert world.do(inbox.load_inbox) == []
+
+
+def test_bodies_in_any_format_can_be_posted_at_once(world):
+    world.publish()
+    hooks = [formats.chatwoot_webhook(message) for message in formats.chatwoot_messages()]
+    with ThreadPoolExecutor(4) as pool:
+        assert not any(report.went_wrong for report in pool.map(lambda hook: post(world, hook), hooks * 2))
+    assert world.texts("007") == [text for _, text in formats.SAID]
+    assert "not an xlsx workbook" in post(world, b"PK\x03\x04").error
+
+
+def test_a_posted_trace_replaces_the_history_that_a_later_one_carried(world):
+    first, second = formats.opentelemetry()
+    assert [post(world, body).new_messages for body in (second, first, second)] == [4, 2, 0]
+    assert world.texts("007") == [text for _, text in formats.SAID]
+    assert world.column("select stated_at from baremo_raw.messages order by message_number") == formats.TIMES
+
+
+def test_any_split_order_or_repetition_of_identified_messages_gives_the_same_warehouse(world):
+    world.publish()
+    rows = [
+        world.row(("visitor", "agent")[n % 2], f"text {n % 3}", f"c{n % 5 % 2}", message_id=n, ended=n == 7)
+        | {"sent_at": world.ago(hours=(40, 40, 30, 2, 2, 2, 2, 1, 0, 0)[n]), "channel": "web"}
+        for n in range(10)
+    ]
+    content = """
+        select to_jsonb(c) || to_jsonb(m) || to_jsonb(w) - '{id, revision}'::text[] || '{"conversation_key": 0}'
+        from baremo_raw.conversations c join baremo_raw.messages m using (conversation_key)
+        join baremo_grading.work w using (conversation_key) order by conversation_id, message_number, grader
+    """
+
+    def warehouse_after(loads):
+        with session.connection.transaction(force_rollback=True):
+            for load in loads:
+                loading.load_body(session, formats.jsonl(load).encode(), Placement(session.project.settings))
+            return session.connection.execute(content).fetchall()
+
+    @settings(max_examples=40)
+    @given(st.lists(st.sampled_from(rows), max_size=6).flatmap(lambda extra: st.permutations(rows + extra)), st.data())
+    def check(shuffled, data):
+        cuts = sorted(data.draw(st.sets(st.integers(1, len(shuffled) - 1), max_size=5)))
+        assert warehouse_after(shuffled[a:b] for a, b in zip([0, *cuts], [*cuts, None], strict=True)) == expected
+
+    with world.session() as session:
+        expected = warehouse_after([rows])
+        assert len(expected) >= len(rows)
+        check()
+
+
+@pytest.mark.parametrize(
+    ("module", "limit", "value"), [(loading, "MAX_CONVERSATION_MESSAGES", 3), (grouping, "MAX_CONVERSATION_BYTES", 400)]
+)
+def test_a_conversation_past_the_limit_is_set_aside_and_the_rest_loads(world, monkeypatch, module, limit, value):
+    monkeypatch.setattr(module, limit, value)
+    report = world.load([*world.chat("long") * 20, *world.chat("short")])
+    assert "'long' is over the limit" in report.examples[0].cause
+    assert world.column("select conversation_id from baremo_raw.conversations") == ["short"]
+
+
+def test_nul_and_half_characters_are_harmless_wherever_they_stand(world):
+    odd = "a\x00b\ud800"
+    report = world.load([world.row("visitor", odd, odd, metadata={odd: odd}, step=odd), world.row(odd, odd, odd)])
+    assert (report.new_messages, report.rejected, world.texts("ab\ufffd")) == (1, 1, ["ab\ufffd"])
+
+
+def test_init_proposes_a_mapping_that_loads_the_file(world, tmp_path):
+    path, project = tmp_path / "atención-2027-03.csv", tmp_path / "new"
+    path.write_text(
+        "Informe de marzo\n\nNº ticket;Sentido;Lo dicho;Cuándo;Sucursal\n"
+        "007;entrante;¿Abren hoy?;13/02/2027 10:00;Norte\n007;saliente;Sí, hasta las seis;13/02/2027 10:01;Norte\n"
+        "007;supervisión;Le llamo yo;13/02/2027 10:02;Norte\n",
+        encoding="cp1252",
+    )
+    ran = run_command("init", project, "--from", path)
+    assert "# TODO supervisión: which is it?" in ran.output
+    assert 'files: "atención-*.csv"' in ran.output
+    assert "'supervisión' is unknown" in run_command("ingest", path, "--project", project).output
+
+    file = project / "baremo.yaml"
+    file.write_text(file.read_text().replace("# TODO supervisión: which is it?", "supervisión: staff"))
+    assert run_command("ingest", path, "--project", project).code == 0
+    assert world.column("select role from baremo_raw.messages order by message_number") == ["visitor", "agent", "staff"]
+    before = file.read_text()
+    assert "Add this to" in run_command("init", project, "--from", path).output
+    assert file.read_text() == before
+
+
+@pytest.fixture
+def thread(world):
+    """Loads messages of one endless thread, each some hours ago, and returns its conversations."""
+    world.settings["sources"] = {"whatsapp": {"files": "*", "split_after": "12h"}}
+
+    def load(*hours, **fields):
+        world.load([world.row("visitor", str(h), "+57300", sent_at=world.ago(hours=h), **fields) for h in hours])
+        ids = world.column("select conversation_id from baremo_raw.conversations order by started_at")
+        return {id: [int(text) for text in world.texts(id)] for id in ids}
+
+    return load
+
+
+def test_a_long_silence_starts_a_new_conversation(thread):
+    expected = {"+57300@2027-03-08T13:00:00Z": [50, 40, 30], "+57300@2027-03-09T21:00:00Z": [18, 7, 1]}
+    thread(50)
+    thread(18, 40, 30)
+    assert thread(7, 1) == thread(1, 7, 18, 30, 40, 50) == expected
+
+
+def test_late_messages_join_the_conversation_that_they_lead_into_and_rename_none(thread):
+    (first,) = thread(10)
+    assert thread(60, 30, 20) == {"+57300@2027-03-08T03:00:00Z": [60], first: [30, 20, 10]}
+
+
+def test_an_edit_stays_in_its_conversation_and_an_end_marker_ends_only_its_own(world, thread):
+    thread(50, message_id="a")
+    thread(1)
+    world.load([world.row("visitor", "49", "+57300", message_id="a", sent_at=None)])
+    world.load([{"conversation_id": "+57300", "ended": True, "sent_at": world.ago()}])
+    assert list(thread(1).values()) == [[49], [1]]
+    assert world.column("select end_marker_at is null from baremo_raw.conversations order by started_at") == [
+        True,
+        False,
+    ]
+
+
+def test_a_row_lost_from_a_thread_holds_its_conversations(world, thread):
+    world.publish()
+    parts = thread(50, 1)
+    world.load([world.row("robot", "Bip", "+57300")])
+    assert {world.status(part) for part in parts} == {"waiting lost_rows"}
+    world.command("rejected", next(iter(parts)), "--accept")
+    assert {world.status(part) for part in parts} == {"waiting queued"}

@@ -55,7 +55,13 @@ def test_a_longer_copy_adds_only_what_is_new_even_with_no_times():
 
 
 def test_messages_sent_at_the_same_time_keep_the_order_of_their_file():
-    assert texts(loaded(rows(said("z", -1, "9"), said("a", -1, "1")), rows(said("m", -1, "5")))) == ["z", "a", "m"]
+    assert texts(loaded(rows(said("z", -1, "f9c"), said("a", -1, "a1c")), rows(said("m", -1)))) == ["z", "a", "m"]
+
+
+def test_serial_ids_order_the_rows_of_one_instant_but_not_a_whole_copy():
+    late, early = said("z", -1, "m10"), said("a", -1, "m9")
+    assert texts(loaded(rows(late), rows(early))) == texts(loaded(rows(late, early))) == ["a", "z"]
+    assert texts(loaded(copy(late, early))) == ["z", "a"]
 
 
 def test_a_message_with_no_time_stays_with_its_neighbour():

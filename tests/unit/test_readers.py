@@ -5,7 +5,7 @@ import pytest
 
 from baremo.errors import UserError
 from baremo.project import Settings
-from baremo.readers import format_of, read_file
+from baremo.readers import read_file
 from baremo.readers.placement import Placement
 from baremo.readers.values import Rejection
 
@@ -20,7 +20,7 @@ def read(tmp_path):
             content = "\n".join(map(json.dumps, content))
         path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return list(read_file(path, format_of(path, None), Placement(SETTINGS)))
+        return list(read_file(path, None, Placement(SETTINGS)))
 
     return read
 

@@ -11,6 +11,7 @@ create table baremo_raw.conversations (
     workspace        text not null references baremo_raw.workspaces,
     conversation_id  text collate "C" not null,
     agent            text not null,
+    thread_id        text collate "C",  -- The source's own id, where `split_after` cut a thread into conversations.
     visitor_id       text,
     visitor_name     text,
     channel          text,
@@ -31,6 +32,7 @@ create table baremo_raw.conversations (
     staff_messages   integer not null,
     unique (workspace, conversation_id)
 );
+create index on baremo_raw.conversations (thread_id) where thread_id is not null;
 
 -- No foreign key: its check on every row would halve the speed of loading,
 -- and one function writes a conversation and its messages together.
@@ -53,22 +55,32 @@ create table baremo_raw.messages (
 );
 
 create table baremo_raw.loads (
-    load_id     bigint generated always as identity primary key,
-    file        text not null,
-    file_stamp  text not null,  -- Size and modification time, by which the inbox knows a file.
-    loaded_at   timestamptz not null,
-    counts      jsonb,
-    error       text,
-    is_checked  boolean not null default false
+    load_id         bigint generated always as identity primary key,
+    file            text not null,  -- Or the name of a source, or of whoever posted it.
+    file_stamp      text,  -- Size and modification time, by which the inbox knows a file.
+    settings_digest text not null,  -- The inbox reads a file that went wrong again when this changes.
+    loaded_at       timestamptz not null,
+    counts          jsonb,
+    error           text,
+    is_checked      boolean not null default false
 );
 create index on baremo_raw.loads (file, load_id);
 create index on baremo_raw.loads (load_id) where not is_checked;
 
+-- A row that does not name its conversation is kept once for each neighbour that it may belong to.
 create table baremo_raw.rejected_rows (
-    file    text not null,
-    line    bigint not null,
-    cause   text not null,
-    content text not null,
-    load_id bigint not null references baremo_raw.loads
+    rejection_id    bigint generated always as identity primary key,
+    file            text not null,
+    load_id         bigint not null references baremo_raw.loads,
+    line            bigint not null,
+    cause           text not null,
+    content         text not null,
+    workspace       text,  -- With the next, the conversation that waits for this row.
+    conversation_id text collate "C",  -- As the source gives it, so a thread's id where `split_after` applies.
+    message_id      text,
+    text_digest     text,  -- Knows the mended row where it has no id.
+    is_whole        boolean not null,  -- It held a whole conversation rather than one message.
+    is_accepted     boolean not null default false
 );
 create index on baremo_raw.rejected_rows (file, line);
+create index on baremo_raw.rejected_rows (conversation_id);

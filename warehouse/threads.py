@@ -1,0 +1,30 @@
+"""Finds conversations by the id that their source gives them, which `split_after` may have cut into several."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from baremo.splitting import Part
+from warehouse.connection import Connection, column
+
+_OF_SOURCE_IDS = "workspace = %(workspace)s and (conversation_id = any(%(ids)s) or thread_id = any(%(ids)s))"
+
+
+def parts_of(connection: Connection, workspace: str, ids: list[str]) -> dict[str, list[Part]]:
+    """A thread that was loaded whole before `split_after` was set counts as its own first part."""
+    query = f"""
+        select coalesce(thread_id, conversation_id), conversation_id, started_at, last_message_at,
+            array(select message_id from baremo_raw.messages as m where m.conversation_key = c.conversation_key)
+        from baremo_raw.conversations as c where {_OF_SOURCE_IDS}
+    """
+    parts = defaultdict(list)
+    for thread, *part in connection.execute(query, {"workspace": workspace, "ids": ids}):
+        parts[thread].append(Part(*part))
+    return parts
+
+
+def lock_all(connection: Connection, workspace: str, ids: Collection[str]) -> list[int]:
+    query = f"""
+        select conversation_key from baremo_raw.conversations where {_OF_SOURCE_IDS}
+        order by conversation_id for no key update
+    """
+    return column(connection, query, {"workspace": workspace, "ids": list(ids)}) if ids else []
