@@ -68,7 +68,7 @@ def test_failures_and_rejected_rows_exit_1_and_can_be_retried(world, provider):
     ("arguments", "message"),
     [
         (["run", "missing.csv"], "There is no file missing.csv"),
-        (["ingest", __file__], "--format"),
+        (["ingest", __file__, "--format", "docx"], "no format 'docx'"),
         (["ingest", __file__, "--agent", "sales"], "no agent 'sales'"),
         (["explain", "nothing"], "no conversation 'nothing'"),
         (["backfill", "--grader", "mood"], "no grader 'mood'"),

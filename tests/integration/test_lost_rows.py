@@ -83,7 +83,9 @@ def test_a_refused_list_of_conversations_does_not_hold_back_their_full_copies(wo
 
 
 def test_a_live_check_does_not_wait(world):
-    world.workspace["notify"] = [{"url_env": "HOOK_URL"}]
+    world.workspace["notify"] = ["file:alerts.jsonl"]
+    world.agent["sentiment"] = {"enabled": True}
+    world.publish()
     world.load([world.row("robot"), world.row("visitor", "¡Otra vez no!")])
     assert (world.status(), world.status(grader="frustration")) == (WAITING, "waiting queued")
 

@@ -195,3 +195,20 @@ def test_the_chatwoot_preset_reads_its_database_as_its_api_would_give_it(world, 
     assert world.column("select message_id from baremo_raw.messages where failed") == ["4"]
     details = "select conversation_id, channel, visitor_name, end_marker_at from baremo_raw.conversations"
     assert world.db.execute(details).fetchall() == [("7", "whatsapp", "Rosa", formats.TIMES[-1])]
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ({"table": "chats", "url_env": "postgresql://me:s3cret@db/chats"}, "must name an environment variable"),
+        ({"table": "chats", "files": "*"}, "exactly one of"),
+        ({"preset": "chatwoot", "url_env": "CHATS_URL"}, "add `account_id`"),
+        ({"files": "*", "split_after": 12}, "its unit"),
+        ({"files": "*", "columns": {"txt": "body"}}, "'text'"),
+        ({"files": "*", "role": {}}, "Did you mean `roles`"),
+    ],
+)
+def test_bad_settings_for_a_source_are_explained(world, source, cause):
+    world.settings["sources"] = {"crm": source}
+    ran = world.command("check", "--offline")
+    assert (ran.code, cause in ran.output, "s3cret" in ran.output) == (2, True, False), ran.output

@@ -207,3 +207,19 @@ def test_recorded_function_calls_load(shared):
     replies = [excerpt.messages[-1] for excerpt in items(content)]
     assert [reply.role for reply in replies] == ["agent"] * 96
     assert sum(bool(reply.tool_calls) for reply in replies) == content.count(b'"function_call"')
+
+
+def test_googles_attributes_and_geminis_parts():
+    contents = [
+        {"role": "user", "parts": [{"text": "¿Precio?"}]},
+        {"role": "model", "parts": [{"text": "Hm", "thought": True}, {"functionCall": {"name": "price", "args": {}}}]},
+        {"role": "user", "parts": [{"function_response": {"name": "price", "response": {"eur": 9}}}]},
+    ]
+    attributes = {
+        "gcp.vertex.agent.llm_request": json.dumps({"config": {"system_instruction": "Vende."}, "contents": contents}),
+        "gcp.vertex.agent.llm_response": json.dumps({"content": {"role": "model", "parts": [{"text": "Nueve"}]}}),
+    }
+    expected = [("visitor", "¿Precio?"), ("agent", ""), ("tool", '{"eur":9}')]
+    assert spoken(jsonl([{"messages": contents}])) == expected
+    span = f.otlp("t", 0, None, None, **attributes)
+    assert spoken(jsonl([span])) == [("system", "Vende."), *expected, ("agent", "Nueve")]
