@@ -1,11 +1,12 @@
 """How newly read messages join a conversation: repeats, edits, late arrivals and missing times."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import count, groupby, repeat
 from operator import lt
+from zoneinfo import ZoneInfo
 
 import msgspec
 
@@ -40,11 +41,21 @@ class Excerpt(msgspec.Struct, array_like=True, gc=False):
         return [msgspec.structs.replace(self, line=line, messages=[m], lines=None) for line, m in pairs]
 
 
-def merge(conversation: Conversation, excerpts: list[Excerpt], now: datetime, history_after: timedelta) -> Conversation:
-    """The conversation with everything that one load says about it. Equal to it if nothing is new."""
+def merge(
+    conversation: Conversation,
+    excerpts: list[Excerpt],
+    now: datetime,
+    history_after: timedelta,
+    zones: Sequence[ZoneInfo] = (),
+) -> Conversation:
+    """The conversation with everything that one load says about it. Equal to it if nothing is new.
+
+    `zones` are the timezones that its workspace has had, the present one last.
+    """
     turns, marker, details = conversation.turns, conversation.end_marker_at, conversation.details
     for batch in batches(excerpts):
-        messages = identified([message for excerpt in batch for message in excerpt.messages])
+        given = [message for excerpt in batch for message in excerpt.messages]
+        messages = _identified_across_zones(given, turns, zones) if turns and zones[1:] else identified(given)
         if CARRIED in "".join([message.id for message in messages] + [turn.message.id for turn in turns]):
             turns = _with_history_once(turns, messages, now)
         else:
@@ -83,6 +94,22 @@ def identified(messages: Iterable[Message]) -> list[Message]:
             message = msgspec.structs.replace(message, id=f"{content}-{occurrence}")
         result.append(message)
     return result
+
+
+def _identified_across_zones(given: list[Message], turns: tuple[Turn, ...], zones: Sequence[ZoneInfo]) -> list[Message]:
+    """A time with no offset was another instant under a former timezone. Its message moves, and is not doubled."""
+    messages, known = identified(given), {turn.message.id for turn in turns}
+    unclaimed = known - {message.id for message in messages}
+    for zone in zones[:-1]:
+        as_then = [
+            msgspec.structs.replace(m, stated_at=m.stated_at and m.stated_at.astimezone(zones[-1]).replace(tzinfo=zone))
+            for m in given
+        ]
+        for position, former in enumerate(identified(as_then)):
+            if former.id in unclaimed and messages[position].id not in known:
+                unclaimed.remove(former.id)
+                messages[position] = msgspec.structs.replace(messages[position], id=former.id)
+    return messages
 
 
 def _with_history_once(turns: tuple[Turn, ...], messages: list[Message], now: datetime) -> tuple[Turn, ...]:

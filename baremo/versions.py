@@ -31,6 +31,7 @@ class Catalog:
     versions: dict[tuple[str, str], list[Version]]  # By workspace and agent, oldest first.
     zones: dict[str, ZoneInfo]
     settings: Settings
+    every_zone: dict[str, list[ZoneInfo]] = field(default_factory=dict)  # That each has had, the present one last.
 
     @property
     def waits(self) -> Waits:

@@ -229,7 +229,7 @@ class _Loader:
                 current.number if current else None,
                 thread_id=own[0].thread_id,
             )
-            merged = merge(start, own, self.now, self.catalog.waits.history_after)
+            merged = merge(start, own, self.now, self.catalog.waits.history_after, self.catalog.every_zone[workspace])
             if len(merged.turns) > MAX_CONVERSATION_MESSAGES:
                 rejected.append(_too_large(own[0]))
                 continue

@@ -21,9 +21,10 @@ def knows_timezone(connection: Connection, name: str) -> bool:
 def write_workspace(connection: Connection, name: str, workspace: Workspace, settings_digest: str) -> None:
     connection.execute(
         """
-        insert into baremo_raw.workspaces values (%s, %s, %s, %s, %s)
+        insert into baremo_raw.workspaces as known values (%s, %s, %s, %s, %s)
         on conflict (name) do update set timezone = excluded.timezone, daily_usd = excluded.daily_usd,
-            monthly_usd = excluded.monthly_usd, settings_digest = excluded.settings_digest
+            monthly_usd = excluded.monthly_usd, settings_digest = excluded.settings_digest,
+            former_timezones = array_remove(known.former_timezones || known.timezone, excluded.timezone)
         """,
         [name, workspace.timezone, workspace.budget.daily_usd, workspace.budget.monthly_usd, settings_digest],
     )
@@ -47,8 +48,11 @@ def read_catalog(connection: Connection, project: Settings) -> Catalog:
                 row["draft_digest"],
             )
         )
-    zones = {name: ZoneInfo(row["timezone"]) for name, row in read_workspaces(connection).items()}
-    return Catalog(dict(versions), zones, project)
+    every_zone = {
+        name: [ZoneInfo(zone) for zone in (*row["former_timezones"], row["timezone"])]
+        for name, row in read_workspaces(connection).items()
+    }
+    return Catalog(dict(versions), {name: zones[-1] for name, zones in every_zone.items()}, project, every_zone)
 
 
 def write_version(connection: Connection, workspace: str, agent: str, version: Version) -> None:

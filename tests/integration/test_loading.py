@@ -263,3 +263,17 @@ def test_a_row_lost_from_a_thread_holds_its_conversations(world, thread):
     assert {world.status(part) for part in parts} == {"waiting lost_rows"}
     world.command("rejected", next(iter(parts)), "--accept")
     assert {world.status(part) for part in parts} == {"waiting queued"}
+
+
+def test_correcting_the_timezone_moves_messages_with_no_offset_and_doubles_none(world):
+    naive = [world.row(role, "Hola", sent_at="2027-03-01 10:00") for role in ("visitor", "visitor", "agent")]
+    path = world.write([*naive, world.row("visitor", "Adiós", sent_at="2027-03-02T10:00:00Z")])
+    world.load(path)
+    world.grade()
+    for zone, hour in (("Europe/Madrid", 9), ("Europe/Madrid", 9), ("UTC", 10), ("America/Bogota", 15)):
+        world.workspace["timezone"] = zone
+        world.load(path)
+        assert [at.hour for at in world.column("select sent_at from baremo_raw.messages order by 1")] == [hour] * 3 + [
+            10
+        ]
+    assert world.grade().calls == 0

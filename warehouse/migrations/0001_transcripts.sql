@@ -1,9 +1,10 @@
 create table baremo_raw.workspaces (
-    name            text primary key,
-    timezone        text not null,
-    daily_usd       numeric not null check (daily_usd >= 0),
-    monthly_usd     numeric check (monthly_usd >= 0),
-    settings_digest text not null  -- Of the operating settings. Waiting work is woken when it changes.
+    name             text primary key,
+    timezone         text not null,
+    daily_usd        numeric not null check (daily_usd >= 0),
+    monthly_usd      numeric check (monthly_usd >= 0),
+    settings_digest  text not null,  -- Of the operating settings. Waiting work is woken when it changes.
+    former_timezones text[] not null default '{}'
 );
 
 create table baremo_raw.conversations (
