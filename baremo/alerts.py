@@ -1,6 +1,7 @@
 """What a notification says. A visitor's words stay words: no markup, no link and no mention."""
 
 import re
+import shlex
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -28,7 +29,8 @@ def link_to(conversation: Conversation) -> str:
     url = conversation.details.url or ""
     if url.lower().startswith(("https://", "http://")):
         return quote(url, safe=":/?=&%#+,;")
-    return f"baremo explain {inert(conversation.id, 100)}"
+    is_plain = re.fullmatch(r"[\w:+=-]+", conversation.id)
+    return f"baremo explain {conversation.id if is_plain else shlex.quote(inert(conversation.id, 100))}"
 
 
 def frustration_alert(conversation: Conversation, text: str, signs: list[str], language: str) -> Alert:

@@ -5,7 +5,9 @@ import inspect
 import os
 import pkgutil
 import sys
-from collections.abc import Mapping
+import threading
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -79,9 +81,9 @@ class Chat:
             sys.path.append(str(self.folder))
         try:
             function = pkgutil.resolve_name(str(self.endpoint.function))
-            answer = await asyncio.to_thread(function, [dict(message) for message in self.history])
+            answer = await _in_daemon_thread(function, [dict(message) for message in self.history])
             answer = await answer if inspect.isawaitable(answer) else answer
-        except Exception as error:  # The user's code can fail in any way.
+        except (Exception, SystemExit) as error:  # The user's code can fail in any way.
             raise Unavailable(f"{self.endpoint.function} failed: {type(error).__name__}: {error}") from None
         self._take(storable(answer))
 
@@ -120,3 +122,18 @@ class Chat:
 
     def _record(self, role: Any, text: str, **fields: Any) -> None:
         self.played.append(Message(str(len(self.played) + 1), role, text, **fields))
+
+
+async def _in_daemon_thread(function: Callable[[Any], Any], argument: Any) -> Any:
+    """Unlike asyncio's own threads, one that is stuck does not keep the command from ending."""
+    outcome: Future[Any] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            outcome.set_result(function(argument))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(outcome)

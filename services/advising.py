@@ -1,5 +1,6 @@
 """Answers an agent that asks about a visitor's message as it arrives."""
 
+import asyncio
 from dataclasses import dataclass, field
 
 from baremo.phrases import phrase
@@ -9,6 +10,8 @@ from baremo.work import Work
 from services.engine import grade_due
 from services.session import Session
 from warehouse import grades, outbox, work
+
+POLLS, POLL_SECONDS = 100, 0.1
 
 
 @dataclass(frozen=True)
@@ -28,12 +31,20 @@ def advise(session: Session, conversation: Conversation, message_id: str | None 
     if turn is None:
         return Advice(False, "no_visitor_message")
     work.write_work(connection, plan_live_checks(conversation, [turn], catalog, session.clock.now()))
-    check = _check_of(session, conversation, turn.message.id)
+    check = _work_of(session, conversation, "frustration", turn.message.id)
     if check and check.status == "waiting" and check.due_at:
         grade_due(session, only=check)
-        check = _check_of(session, conversation, turn.message.id)
-    if check is None or check.status != "graded":
-        return Advice(False, check.reason if check else "not_live")
+        for _ in range(POLLS):  # Another worker may have claimed it first.
+            check = _work_of(session, conversation, "frustration", turn.message.id)
+            if check is None or check.reason != "queued":
+                break
+            asyncio.run(session.clock.sleep(POLL_SECONDS))
+    if check is None:
+        sentiment = _work_of(session, conversation, "sentiment", "")
+        is_off = sentiment and sentiment.reason in ("disabled", "test_conversation")
+        return Advice(False, sentiment.reason if sentiment and is_off else "not_live")
+    if check.status != "graded":
+        return Advice(False, check.reason)
     result = next(
         g.result for g in grades.of_conversations(connection, [conversation.key]) if g.grade_id == check.grade_id
     )
@@ -45,6 +56,6 @@ def advise(session: Session, conversation: Conversation, message_id: str | None 
     return Advice(True, None, True, result["signs"], guidance, offer)
 
 
-def _check_of(session: Session, conversation: Conversation, message_id: str) -> Work | None:
+def _work_of(session: Session, conversation: Conversation, grader: str, part: str) -> Work | None:
     found = work.of_conversations(session.connection, [conversation.key])
-    return next((item for item in found if (item.grader, item.part) == ("frustration", message_id)), None)
+    return next((item for item in found if (item.grader, item.part) == (grader, part)), None)

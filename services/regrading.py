@@ -40,7 +40,7 @@ def request_backfill(session: Session, selection: Selection, sample: int | None 
             and GRADERS[name].is_on(version)
         }
         for each in versions:
-            if each.grader == "quality" and not selection.conversation_id:
+            if each.grader == "quality" and not selection.conversation_id and sample is None:
                 sampling.draw_past_days(session, each, even_if_not_daily=selection.grader == "quality")
         keys = work.backfill_candidates(connection, list(versions), sample)
         now = session.clock.now()

@@ -8,6 +8,7 @@ from baremo.clock import day_end
 from baremo.errors import UserError
 from baremo.graders import quality as grader
 from baremo.versions import QUALITY_NEEDS_TOOLS, Catalog
+from baremo.work import Priority
 from services.session import Session
 from warehouse import quality
 from warehouse.connection import Lock, lock_until_commit
@@ -51,7 +52,7 @@ def draw_past_days(session: Session, selection: Selection, even_if_not_daily: bo
         first = quality.first_day(session.connection, lane.workspace, catalog.zones[lane.workspace])
         if first and lane == (selection.workspace, selection.agent):
             for day in _undrawn_days(session, catalog, lane, max(first, selection.since or first)):
-                _draw(session, catalog, lane, day, quality.NIGHT)
+                _draw(session, catalog, lane, day, quality.NIGHT, Priority.BACKFILL)
 
 
 def draw_today(session: Session, workspace: str | None = None, agent: str | None = None) -> list[Draw]:
@@ -106,6 +107,10 @@ def _undrawn_days(session: Session, catalog: Catalog, lane: Lane, first: date) -
         day += timedelta(days=1)
 
 
-def _draw(session: Session, catalog: Catalog, lane: Lane, day: date, number: int) -> int:
+def _draw(
+    session: Session, catalog: Catalog, lane: Lane, day: date, number: int, priority: Priority = Priority.LIVE
+) -> int:
     size = catalog.versions[lane][-1].settings.quality.sample_size
-    return quality.draw(session.connection, lane, day, catalog.zones[lane.workspace], size, number, session.clock.now())
+    return quality.draw(
+        session.connection, lane, day, catalog.zones[lane.workspace], size, number, priority, session.clock.now()
+    )

@@ -10,6 +10,7 @@ from baremo.judging import BYTES_PER_TOKEN
 from baremo.learnings import merge_request, read_merge, wording_of
 from baremo.transcript import Conversation
 from baremo.versions import Catalog
+from baremo.work import REASONS
 from resources.judges.judge import Judge
 from resources.judges.profile import profile_of
 from services.metering import ask_within_budget
@@ -81,7 +82,7 @@ async def _merge(session: Session, worker: int, lane: Lane) -> str | None:
             request = merge_request([row["text"] for row in known], [row["text"] for row in new], thinking)
             asked = await ask_within_budget(session, worker, lane, "learnings", judge, request)
             if asked is None:
-                break
+                return REASONS["no_budget"]
             try:
                 _store(connection, lane, known, new, _same_as(asked[0], len(known), len(new)))
                 wordings, fault = wordings[len(new) :], None

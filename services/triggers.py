@@ -18,12 +18,12 @@ def work_needs_run(session: Session) -> str | None:
     connection = session.connection
     if queue.any_dead_worker(connection):
         return "a worker died"
+    if outbox.any_due(connection, session.clock.now()):
+        return "a notification is due"
     if is_held(connection, Lock.WORKER):
         return None  # It claims whatever falls due, and its run then refreshes the marts.
     if queue.due_lanes(connection, session.clock.now(), list(GRADERS), heed_holds=True):
         return "work is due"
-    if outbox.any_due(connection, session.clock.now()):
-        return "a notification is due"
     if lanes_due(session) and not is_held(connection, Lock.LEARNINGS):
         return "there are learnings to merge"
     if changes.any_pending(connection) and not is_held(connection, Lock.MARTS):

@@ -28,10 +28,12 @@ def replace_recommendations(connection: Connection, graded: list[tuple[int, str]
         connection.execute(
             f"""
             with worded as (
-                insert into baremo_grading.wordings (workspace, agent, digest, text, first_seen_at)
-                select workspace, agent, digest, text, first_seen_at
+                insert into baremo_grading.wordings as known (workspace, agent, digest, text, first_seen_at)
+                select distinct on (1, 2, 3) workspace, agent, digest, text, first_seen_at
                 from jsonb_populate_recordset(null::baremo_grading.wordings, %(rows)s)
-                order by 1, 2, 3, 5 on conflict do nothing
+                order by 1, 2, 3, 5
+                on conflict (workspace, agent, digest) do update set is_new = true
+                    where known.learning_key is null and not known.is_new
             ), changed as (
                 insert into baremo_grading.recommendations
                 select distinct * from jsonb_populate_recordset(null::baremo_grading.recommendations, %(rows)s)
@@ -65,7 +67,7 @@ def note_merge(connection: Connection, lane: Lane, now: datetime) -> None:
 
 
 def take_new_wordings(connection: Connection, lane: Lane, limit: int) -> list[Row]:
-    """The most repeated, and then a uniform sample. The others are passed over for good."""
+    """The most repeated, and then a uniform sample. The others are passed over until they come up again."""
     return rows(
         connection,
         """

@@ -12,7 +12,7 @@ from warehouse.queue import Lane
 NIGHT = 0
 
 _CANDIDATES = """
-    select conversation_key, conversation_id, last_message_at from baremo_raw.conversations as c
+    select conversation_key, conversation_id, last_message_at, times_estimated from baremo_raw.conversations as c
     where workspace = %(workspace)s and last_message_at >= %(start)s and started_at < %(end)s and is_test is not true
         and exists (
             select from baremo_raw.messages as m
@@ -28,7 +28,7 @@ def _day(lane: Lane, day: date, zone: ZoneInfo) -> Row:
 
 
 def has_candidates(connection: Connection, lane: Lane, day: date, zone: ZoneInfo) -> bool:
-    return bool(value(connection, f"select exists ({_CANDIDATES})", _day(lane, day, zone)))
+    return bool(value(connection, f"select exists ({_CANDIDATES} and not times_estimated)", _day(lane, day, zone)))
 
 
 def first_day(connection: Connection, workspace: str, zone: ZoneInfo) -> date | None:
@@ -46,7 +46,16 @@ def draws(connection: Connection, lane: Lane, since: date) -> set[tuple[date, in
     return set(connection.execute(query, [*lane, since]).fetchall())
 
 
-def draw(connection: Connection, lane: Lane, day: date, zone: ZoneInfo, size: int, number: int, now: datetime) -> int:
+def draw(
+    connection: Connection,
+    lane: Lane,
+    day: date,
+    zone: ZoneInfo,
+    size: int,
+    number: int,
+    priority: Priority,
+    now: datetime,
+) -> int:
     """Queue a sample and return its size. An empty draw is not recorded, so it uses nothing up."""
     is_ungraded = """not exists (
         select from baremo_grading.work
@@ -57,9 +66,11 @@ def draw(connection: Connection, lane: Lane, day: date, zone: ZoneInfo, size: in
         connection,
         f"""
         with drawn as (
-            select * from ({_CANDIDATES}) as candidates where {"true" if number == NIGHT else is_ungraded}
+            select * from ({_CANDIDATES}) as candidates
+            -- One with no times belongs to no day, so it only fills up a sample that someone asked for.
+            where {"not times_estimated" if number == NIGHT else is_ungraded}
             -- A hash of the source's own names: uniform, and the same in any warehouse.
-            order by sha256(convert_to(%(seed)s || conversation_id, 'UTF8'))
+            order by times_estimated, sha256(convert_to(%(seed)s || conversation_id, 'UTF8'))
             limit %(size)s
         ), queued as (
             insert into baremo_grading.work as work (
@@ -67,7 +78,7 @@ def draw(connection: Connection, lane: Lane, day: date, zone: ZoneInfo, size: in
                 is_stale, is_backfill, automatic_grades, revision
             )
             select conversation_key, %(workspace)s, %(agent)s, 'quality', %(day)s, last_message_at, 'waiting', 'queued',
-                %(now)s, {Priority.LIVE}, false, false, 0, 0
+                %(now)s, {priority}, false, false, 0, 0
             from drawn
             on conflict (conversation_key, grader, agent, part) do update
                 set status = 'waiting', reason = 'queued', detail = null, due_at = %(now)s, revision = work.revision + 1

@@ -30,9 +30,12 @@ class Case:
 
     @property
     def turns_without_own_prompt(self) -> Sequence[Turn]:
-        """An instructions file stands in for the system messages that open the transcript."""
+        """An instructions file stands in for the system messages that open the transcript.
+
+        Those are the instructions of the conversation's own agent, so they are left out for any other.
+        """
         turns = self.conversation.turns
-        if self.version.instructions is None:
+        if self.version.instructions is None and self.work.agent == self.conversation.agent:
             return turns
         return turns[next((i for i, turn in enumerate(turns) if turn.message.role != "system"), 0) :]
 

@@ -79,7 +79,9 @@ def note(case: Case, items: tuple[str, ...], results: Json, is_last: bool) -> st
 
 def read(case: Case, items: tuple[str, ...], answer: Json, shown: Mapping[int, Turn], is_last: bool) -> Json:
     """Keeps references to messages and the judge's own words, and nothing of the transcript."""
-    cut = copy_cutter(text for turn in case.conversation.turns for text in turn.message.texts)
+    messages = [turn.message for turn in case.conversation.turns]
+    tools = {call.name for message in messages for call in message.tool_calls or ()}  # No one's words.
+    cut = copy_cutter(text for message in messages for text in message.texts if text not in tools)
     results: Json = {}
     for check in items:
         entry = answers.read_entry(answer, check)

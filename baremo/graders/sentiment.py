@@ -45,10 +45,9 @@ def rubric_digest(version: Version) -> str:
 def brief(case: Case) -> Brief:
     chat = _chat(case.conversation)
     earlier = {(row["message_id"], row["digest"]): row for row in (case.previous or {}).get("messages", ())}
-    settled = {
-        str(turn.number): row for turn in chat if (row := earlier.get((turn.message.id, digest(turn.message.text))))
-    }
-    new = {str(turn.number): turn.number for turn in chat if str(turn.number) not in settled}
+    # Items are message ids, since a late arrival between two calls renumbers.
+    settled = {t.message.id: row for t in chat if (row := earlier.get((t.message.id, digest(t.message.text))))}
+    new = {turn.message.id: turn.number for turn in chat if turn.message.id not in settled}
     return Brief(dialogue(case.conversation, chat[-1].number), tuple(new), settled, MESSAGES_PER_CALL, focus=new)
 
 
@@ -67,19 +66,18 @@ def question(version: Version, items: tuple[str, ...], is_last: bool) -> Questio
 
 
 def note(case: Case, items: tuple[str, ...], results: Json, is_last: bool) -> str:
-    turns = case.conversation.turns
     lines = [
-        f"r{n}: message {item}, {quoted(shorten(turns[int(item) - 1].message.text, 30))}"
-        for n, item in enumerate(items, 1)
+        f"r{position}: message {turn.number}, {quoted(shorten(turn.message.text, 30))}"
+        for position, turn in enumerate(_turns_of(case, items), 1)
     ]
     return "\n".join(["Rate these:", *lines])
 
 
 def read(case: Case, items: tuple[str, ...], answer: Json, shown: Mapping[int, Turn], is_last: bool) -> Json:
     results = {}
-    for position, item in enumerate(items, 1):
-        entry, message = answers.read_entry(answer, f"r{position}"), shown[int(item)].message
-        results[item] = {
+    for position, turn in enumerate(_turns_of(case, items), 1):
+        entry, message = answers.read_entry(answer, f"r{position}"), turn.message
+        results[message.id] = {
             "message_id": message.id,
             "digest": digest(message.text),
             "sentiment": answers.read_choice(entry, "sentiment", SENTIMENTS),
@@ -89,7 +87,7 @@ def read(case: Case, items: tuple[str, ...], answer: Json, shown: Mapping[int, T
 
 
 def conclude(case: Case, results: Json) -> Result:
-    rows = [results[str(turn.number)] for turn in _chat(case.conversation)]
+    rows = [results[turn.message.id] for turn in _chat(case.conversation)]
     # Angry visitors often sign off politely, so frustration is that of the worst moment. `min` keeps the earliest.
     worst = min(rows, key=lambda row: (-FRUSTRATIONS.index(row["frustration"]), SENTIMENTS.index(row["sentiment"])))
     headline = {
@@ -102,6 +100,10 @@ def conclude(case: Case, results: Json) -> Result:
 
 def _chat(conversation: Conversation) -> list[Turn]:
     return [turn for turn in conversation.turns if turn.message.is_chat]
+
+
+def _turns_of(case: Case, items: tuple[str, ...]) -> list[Turn]:
+    return [turn for turn in case.conversation.turns if turn.message.id in items]
 
 
 @cache

@@ -2,14 +2,18 @@
 
 from pathlib import Path
 
+from baremo.copies import CUT
 from baremo.project_folder import read_project
+from baremo.regression import RegressionTest
 from baremo.text import counted
+from baremo.yaml_files import read_yaml
 from pipelines.cli.results import coloured
 from pipelines.cli.terminal import say, table
-from services import converting, publishing, sampling
+from services import converting, publishing, regrading, sampling
 from services.reporting import find_conversation
 from services.session import open_session
 from warehouse import reports
+from warehouse.queue import count_due
 
 
 def show(folder: Path, workspace: str | None, agent: str | None) -> None:
@@ -62,10 +66,14 @@ def today(folder: Path, workspace: str | None, agent: str | None, dry_run: bool)
                     f"sampled {counted(each.sampled, 'conversation')}" if each.sampled else "nothing new to grade today"
                 )
                 say(f"{'/'.join(each.lane)}: {found}, with {counted(each.uses_left, 'use')} left.")
-        return running.run_pipeline(session, Inputs(), hint=False) if any(each.sampled for each in draws) else 0
+        regrading.try_judges_again(session)  # An earlier sample may still be waiting.
+        is_due = count_due(session.connection, session.clock.now(), ["quality"])
+        return running.run_pipeline(session, Inputs(), hint=False) if is_due else 0
 
 
 def convert(folder: Path, conversation_id: str, workspace: str | None, agent: str | None) -> None:
     with open_session(folder) as session:
         path, is_new = converting.convert(session, find_conversation(session, conversation_id, workspace), agent)
     say(f"Wrote {path}. `baremo test` plays it to your agent." if is_new else f"It is already a test: {path}")
+    if CUT in read_yaml(path, RegressionTest).expected:
+        say(f"Its `expected` has a {CUT} where the judge copied the transcript. Complete it there.", "yellow")

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dagster import DagsterInstance
 
 from baremo.text import counted
+from baremo.work import REASONS
 from pipelines.cli.ingesting import Inputs, show_load
 from pipelines.cli.terminal import Activity, complain, say
 from pipelines.instance import instance_environment
@@ -53,7 +54,7 @@ class Outcome(Observer):
     def merged(self, faults: list[str]) -> None:
         for fault in faults:
             complain(f"Learnings were not all merged, and will be tried again. {fault}")
-            self.went_wrong = True
+            self.went_wrong |= not fault.endswith(REASONS["no_budget"])
 
     def checked(self, findings: list[Finding]) -> None:
         for finding in findings:

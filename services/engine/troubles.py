@@ -41,7 +41,8 @@ class Troubles:
         job.pause = pause_after(job.setbacks, reply)
         # Work that was put back before may be at fault itself, and must not keep newer work from its turn.
         is_suspect = job.work.setbacks > 0
-        tries = 2 if outcome in BLOCKING else 3 if is_suspect and not others_succeed else MAX_SETBACKS
+        is_awaited = job.work.grader == "frustration"  # An agent may be holding its reply for this.
+        tries = 2 if outcome in BLOCKING or is_awaited else 3 if is_suspect and not others_succeed else MAX_SETBACKS
         if job.setbacks < tries and job.pause <= LONGEST_PAUSE:
             return None
 

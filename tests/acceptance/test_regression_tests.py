@@ -141,3 +141,14 @@ def test_an_unreachable_agent_or_judge_is_an_error_and_not_a_failure(world, prov
 
 def test_no_tests_is_not_a_pass(world):
     assert world.command("test").code == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "body"), [("exits", "raise SystemExit(0)"), ("hangs", "threading.Event().wait(3600)")]
+)
+def test_a_function_that_exits_or_hangs_is_an_error(world, monkeypatch, name, body):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    (world.folder / f"agent_that_{name}.py").write_text(f"import threading\ndef reply(messages): {body}")
+    world.agent["endpoint"] = {"type": "python", "function": f"agent_that_{name}:reply", "timeout_seconds": 0.2}
+    write_test(world)
+    assert (world.command("test").code, junit(world)) == (1, (1, 0, 1))

@@ -85,3 +85,12 @@ def test_applying_changes_the_draft_instructions_and_a_discarded_one_does_not_co
     learn(world, {"d": "Descuentos para todos", "e": "Descuentos en otras palabras"})
     assert pending(world) == []
     assert "discarded" in world.command("learnings", "--status", "all").output
+
+
+def test_a_recommendation_that_was_passed_over_can_still_become_a_learning(world):
+    world.load(world.chat("a", "Saluda siempre"))
+    world.clock.advance(minutes=5)
+    world.grade()
+    learn(world, {"a": "Precios reales"})
+    learn(world, {"b": "Saluda siempre", "c": "Saluda siempre"})
+    assert pending(world) == [("Saluda", 2), ("Precios", 1)]

@@ -1,5 +1,7 @@
 """Live checks, their notifications (through Apprise, to the loopback server) and the advice to the agent."""
 
+import asyncio
+
 import pytest
 from aiohttp import web
 
@@ -129,3 +131,14 @@ def test_advice_says_why_a_message_was_not_checked(world, provider):
     arrives(world, "harto")
     provider.respond = Error(503)
     assert advise(world) == advising.Advice(False, "judge_unavailable")
+
+
+def test_advice_waits_for_a_worker_that_claimed_the_check_first(world, monkeypatch):
+    async def meanwhile(_):
+        world.db.execute("update baremo_grading.work set claimed_by = null")
+        await asyncio.to_thread(world.grade, "frustration")
+
+    world.load([world.row("visitor", "harto")])
+    world.db.execute("update baremo_grading.work set claimed_by = 0")
+    monkeypatch.setattr(world.clock, "sleep", meanwhile)
+    assert advise(world).is_frustrated

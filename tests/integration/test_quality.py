@@ -261,3 +261,34 @@ def test_no_table_of_quality_holds_transcript_text_and_all_of_it_goes_after_nine
         assert world.rows(f"table baremo_analytics.{table}") == []
     assert world.value("select quality_score from baremo_analytics.fct_conversation_results") is None
     assert len(world.texts()) == 3
+
+
+def test_a_sampled_backfill_draws_no_past_night_and_a_whole_one_goes_after_live_work(world):
+    for days in (20, 21, 22):
+        chats(world, 2, f"d{days}", sent_at=world.ago(days=days))
+    world.publish()
+    world.do(regrading.request_backfill, Selection(), 2)
+    assert sampled(world) == set()
+    world.do(regrading.request_backfill, Selection())
+    assert world.column("select priority from baremo_grading.work where grader = 'quality'") == [1] * 6
+
+
+def test_history_with_no_times_does_not_take_over_a_day(world):
+    chats(world, 40, "old", sent_at=None)
+    chats(world, 4)
+    assert today(world)[0] == 10
+    assert {"c0", "c1", "c2", "c3"} < sampled(world)
+    world.clock.advance(days=1)
+    assert night(world) == [("2027-03-10", 4)]
+
+
+def test_a_second_agent_is_not_held_to_the_first_ones_prompt_and_tool_names_are_kept(world, provider):
+    world.agent["quality"]["enabled"] = False
+    world.workspace["agents"]["billing"] = {"tool_calling": True}
+    provider.respond = lambda asked: asked.answer(tone={"verdict": "fail"}, should_have="Usar lookup_price.")
+    reply = world.row("agent", author_agent="billing", tool_calls=[{"name": "lookup_price"}])
+    world.load([world.row("system", "SOLO SUPPORT"), reply, world.row("tool", "9")], agent="support")
+    today(world)
+    assert "SOLO SUPPORT" not in provider.requests[0].user
+    assert result(world)["result"]["checks"]["grounded"]["verdict"] == "not_applicable"
+    assert result(world)["result"]["flag"]["should_have"] == "Usar lookup_price."

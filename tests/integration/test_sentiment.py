@@ -4,6 +4,7 @@ import pytest
 
 from baremo.graders.sentiment import FRUSTRATIONS, SENTIMENTS
 from services import regrading
+from tests.support.provider import Error
 from warehouse.work import Selection
 
 
@@ -127,3 +128,14 @@ def test_a_backfill_rates_again_only_under_another_model(world):
         world.judge["model"] = model
         world.do(regrading.request_backfill, Selection())
         assert world.grade().calls == calls
+
+
+def test_a_late_message_between_two_calls_misplaces_no_rating(world, provider):
+    provider.script += [as_written, Error(401), Error(401)]
+    world.load(
+        [world.row("visitor", f"negative {'high' if n == 3 else 'low'}", message_id=n, ended=True) for n in range(30)]
+    )
+    world.grade()
+    world.load([world.row("agent", sent_at=world.ago(minutes=1))])
+    assert world.grade().calls == 1
+    assert (len(result(world)["messages"]), result(world)["worst_message_id"]) == (30, "3")
