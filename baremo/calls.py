@@ -47,6 +47,7 @@ class Request:
     schema: Json
     max_output_tokens: int
     subject: str = ""  # Identifies the rubric and transcript, whatever the wording of the prompt.
+    temperature: float | None = None  # Only for a model that takes one. Open models otherwise get 0.
 
     @property
     def prompt_bytes(self) -> int:
@@ -66,3 +67,4 @@ class Reply:
     retry_after: float | None = None
     context_tokens: int | None = None  # The model's real limit, where an overflow revealed it.
     seconds: float = 0
+    timed_out: bool = False

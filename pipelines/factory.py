@@ -1,7 +1,8 @@
 from dagster import Definitions, ResourceDefinition, in_process_executor
 
+from pipelines.assets.trials import trials
 from pipelines.checks import data_checks
-from pipelines.jobs import ASSETS, pipeline, quality_today
+from pipelines.jobs import ASSETS, pipeline, quality_today, trial
 from pipelines.resources import Baremo
 from pipelines.schedules import baremo_daily_retention, baremo_nightly_quality, retention
 from pipelines.sensors import baremo_inactivity, baremo_inbox, baremo_sources
@@ -9,9 +10,9 @@ from pipelines.sensors import baremo_inactivity, baremo_inbox, baremo_sources
 
 def build_definitions(baremo: Baremo) -> Definitions:
     return Definitions(
-        assets=ASSETS,
+        assets=[*ASSETS, trials],
         asset_checks=[data_checks],
-        jobs=[pipeline, quality_today, retention],
+        jobs=[pipeline, quality_today, retention, trial],
         schedules=[baremo_nightly_quality, baremo_daily_retention],
         sensors=[baremo_inbox, baremo_sources, baremo_inactivity],
         resources={"baremo": ResourceDefinition.hardcoded_resource(baremo, "The Baremo project and its warehouse.")},

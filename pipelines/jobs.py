@@ -6,6 +6,7 @@ from pipelines.assets.marts import marts
 from pipelines.assets.sampling import Sampling, quality_draws
 from pipelines.assets.settings import settings
 from pipelines.assets.transcripts import Files, transcripts
+from pipelines.assets.trials import trials
 
 ASSETS = [settings, transcripts, quality_draws, grades, learnings, notifications, marts]
 
@@ -20,6 +21,12 @@ quality_today = define_asset_job(
     AssetSelection.assets(*ASSETS),
     config=RunConfig({"baremo_grading__quality_draws": Sampling(today=True)}),
     description="Grades a sample of today's conversations, at most three times a day for each agent.",
+)
+
+trial = define_asset_job(
+    "baremo_trial",
+    AssetSelection.assets(trials, marts),
+    description="Runs a trial's unfinished tasks, and refreshes the marts. It runs only on request.",
 )
 
 # For runs that no one asked for, which may follow one another all day.

@@ -5,6 +5,7 @@ from services.engine.jobs import Tally
 from services.loading import LoadReport
 from services.notifying import Delivery
 from services.sampling import Draw
+from services.trials.running import TrialTally
 
 
 class Observer:
@@ -24,6 +25,9 @@ class Observer:
         pass
 
     def merged(self, faults: list[str]) -> None:
+        pass
+
+    def tried(self, tally: TrialTally) -> None:
         pass
 
     def checked(self, findings: list[Finding]) -> None:

@@ -1,12 +1,11 @@
 """Whether a run is needed. Each answer takes a few index probes, however much is stored."""
 
 from baremo.graders import GRADERS
-from baremo.text import counted
 from services.inbox import new_files
 from services.session import Session
 from services.suggestions import lanes_due
 from warehouse import changes, outbox, queue
-from warehouse.connection import Lock, is_held
+from warehouse.connection import Lock, column, holders, is_held
 
 
 def inbox_needs_run(session: Session) -> str | None:
@@ -20,7 +19,8 @@ def work_needs_run(session: Session) -> str | None:
         return "a worker died"
     if outbox.any_due(connection, session.clock.now()):
         return "a notification is due"
-    if is_held(connection, Lock.WORKER):
+    # Each running trial is a worker too, but grades nothing.
+    if len(column(connection, holders(Lock.WORKER))) > len(column(connection, holders(Lock.TRIAL))):
         return None  # It claims whatever falls due, and its run then refreshes the marts.
     if queue.due_lanes(connection, session.clock.now(), list(GRADERS), heed_holds=True):
         return "work is due"

@@ -9,6 +9,7 @@ _EVERYTHING = {
     "conversation": "select conversation_key from baremo_raw.conversations",
     "learning": "select learning_key from baremo_grading.learnings",
     "call": "select call_id from baremo_grading.judge_calls",
+    "trial": "select trial_key from baremo_grading.trials",
 }
 
 

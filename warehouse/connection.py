@@ -32,6 +32,7 @@ class Lock(IntEnum):
     LEARNINGS = 0x42520011
     SOURCES = 0x42520020
     THREADS = 0x42520021
+    TRIAL = 0x42520030
 
 
 def connection_settings(url: str) -> Row:

@@ -14,3 +14,5 @@ sources:
       - name: quality_samples
       - name: learnings
         identifier: supported_learnings
+      - name: trial_attempts
+      - name: trial_results

@@ -10,7 +10,7 @@ from typer import Argument, Option, Typer
 
 from baremo.errors import Unavailable, UserError
 from pipelines import collect_garbage_rarely
-from pipelines.cli import grader_commands
+from pipelines.cli import grader_commands, trial_commands
 from pipelines.cli.options import (
     HERE,
     Agent,
@@ -28,6 +28,7 @@ app = Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable
 db = Typer(no_args_is_help=True, rich_markup_mode=None, help="The warehouse.")
 app.add_typer(db, name="db")
 app.add_typer(grader_commands.commands)
+app.add_typer(trial_commands.commands, name="trial")
 
 
 @app.callback()

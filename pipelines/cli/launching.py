@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 from dagster import DagsterInstance
 
-from baremo.text import counted
+from baremo.calls import Json
+from baremo.text import counted, usd
 from baremo.work import REASONS
 from pipelines.cli.ingesting import Inputs, show_load
 from pipelines.cli.terminal import Activity, complain, say
@@ -19,6 +20,7 @@ from services.loading import LoadReport
 from services.notifying import Delivery
 from services.sampling import Draw
 from services.session import Session
+from services.trials.running import TrialTally
 from warehouse.connection import Lock, holding
 
 
@@ -56,6 +58,13 @@ class Outcome(Observer):
             complain(f"Learnings were not all merged, and will be tried again. {fault}")
             self.went_wrong |= not fault.endswith(REASONS["no_budget"])
 
+    def tried(self, tally: TrialTally) -> None:
+        effort = f"{counted(tally.attempts, 'attempt')}, {usd(tally.cost_usd)} of known cost"
+        say(f"This run finished {tally.finished:,} of {counted(tally.due, 'waiting task')}: {effort}.")
+        for configuration, why in tally.stops.items():
+            complain(f"{configuration} has tasks waiting, which the next run resumes. {why}")
+            self.went_wrong = True
+
     def checked(self, findings: list[Finding]) -> None:
         for finding in findings:
             if not finding.passed:
@@ -66,23 +75,25 @@ class Outcome(Observer):
 
 
 def launch(session: Session, inputs: Inputs) -> Outcome:
+    files = {
+        "files": [str(path.absolute()) for path in inputs.files],
+        "workspace": inputs.workspace,
+        "agent": inputs.agent,
+        "format": inputs.format,
+    }
+    return execute(session, "baremo_pipeline", {"baremo_transcripts": {"config": files}})
+
+
+def execute(session: Session, job_name: str, ops: Json) -> Outcome:
     with Activity() as activity, project_instance(session) as instance:
         activity.show("Starting")
         from pipelines.factory import build_definitions
 
         outcome = Outcome(activity)
-        job = build_definitions(Baremo(session.project.folder, session.clock, outcome)).resolve_job_def(
-            "baremo_pipeline"
-        )
-        files = {
-            "files": [str(path.absolute()) for path in inputs.files],
-            "workspace": inputs.workspace,
-            "agent": inputs.agent,
-            "format": inputs.format,
-        }
+        job = build_definitions(Baremo(session.project.folder, session.clock, outcome)).resolve_job_def(job_name)
         result = job.execute_in_process(
             {
-                "ops": {"baremo_transcripts": {"config": files}},
+                "ops": ops,
                 "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
             },
             instance,

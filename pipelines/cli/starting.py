@@ -30,7 +30,7 @@ def init(folder: Path, sample: Path | None = None) -> None:
 
 
 def demo(folder: Path, judge: str | None) -> int:
-    from pipelines.cli import running
+    from pipelines.cli import running, trials
     from pipelines.cli.ingesting import Inputs
     from services.demo import make_demo, refuse_real_data
 
@@ -45,6 +45,7 @@ def demo(folder: Path, judge: str | None) -> int:
             "No judge is called: its answers are recorded and model-written, and say nothing of a live judge's quality."
         )
     say()
+    trials.run_demo_trial(folder)
     code = running.run(folder, Inputs([conversations]), regrade=is_rerun and judge is not None, hint=False)
     _show_follow_ups(folder)
     say("\nTry next:", "bold")
@@ -52,6 +53,7 @@ def demo(folder: Path, judge: str | None) -> int:
         ("baremo explain ventas-21", "One conversation's grades, with their evidence."),
         ("baremo review; baremo learnings", "What went wrong, and what to tell the agents."),
         ("baremo quality", "The last nights' audits, and what they flagged."),
+        ("baremo trial report", "Which automation prepares CRM records better, and how sure that is."),
         ('baremo sql "table agg_evaluation_daily"', "The marts are plain Postgres tables."),
         ("baremo up", "The Dagster UI, with the sensors running."),
         ("baremo demo . --judge openai:gpt-6-luna", "The same conversations before a live judge."),
@@ -63,6 +65,7 @@ def demo(folder: Path, judge: str | None) -> int:
 
 
 def _show_follow_ups(folder: Path) -> None:
+    from pipelines.cli import trials
     from services import converting
     from services.reporting import find_conversation
     from services.session import open_session
@@ -79,6 +82,7 @@ def _show_follow_ups(folder: Path) -> None:
             path, _ = converting.convert(session, find_conversation(session, flagged["conversation_id"], "andina"))
             say(f"\nQuality flagged {flagged['conversation_id']}, which is now a regression test:", "bold")
             say(f"  {flagged['reason']}: {path.relative_to(session.project.folder)}")
+        trials.show_headlines(session, trials.DEMO_TRIAL)
 
 
 def _from(folder: Path) -> list[tuple[str, str]]:

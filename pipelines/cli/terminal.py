@@ -16,6 +16,7 @@ from rich.table import Table
 from rich.text import Text
 
 from baremo.text import storable
+from baremo.text import usd as usd
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _LOG_EVERY_SECONDS = 10
@@ -48,10 +49,6 @@ def table(headers: Sequence[str] | None, rows: Iterable[Sequence[object]], inden
     with console.capture() as drawn:
         console.print(Padding(grid, (0, 0, 0, indent), expand=False))
     print("\n".join(line.rstrip() for line in drawn.get().splitlines()))
-
-
-def usd(amount: float) -> str:
-    return f"{amount:,.2f} USD" if amount >= 1 or amount == 0 else f"{amount:.4f} USD"
 
 
 def score(value: float | None) -> str:

@@ -27,12 +27,12 @@ def status_reply(status: int, body: Any, headers: Mapping[str, str]) -> Reply:
     if status in (401, 403) or (status == 400 and "api key" in described.lower()):
         return Reply(Outcome.KEY_REJECTED, text)
     if status == 429:
-        return Reply(Outcome.RATE_LIMITED, text, retry_after=_retry_after(headers))
+        return Reply(Outcome.RATE_LIMITED, text, retry_after=retry_after(headers))
     if status == 413 or _TOO_LONG.search(described):
         size = _CONTEXT_SIZE.search(described)
         return Reply(Outcome.TOO_LONG, text, context_tokens=int(size[size.lastindex or 0]) if size else None)
     if status in (408, 409) or status >= 500:
-        return Reply(Outcome.UNAVAILABLE, text, retry_after=_retry_after(headers))
+        return Reply(Outcome.UNAVAILABLE, text, retry_after=retry_after(headers))
     if "content_filter" in described or "invalid_prompt" in described:
         return Reply(Outcome.REFUSED, text)
     parameter = fields.get("param")
@@ -47,11 +47,12 @@ def connection_reply(error: BaseException) -> Reply:
         causes.append(causes[-1].__cause__)
     # A request that was sent and never answered may still have been billed.
     never_sent = any(re.search("ClientConnector|ConnectionTimeout", type(cause).__name__) for cause in causes)
+    timed_out = not never_sent and "Timeout" in type(error).__name__
     text = f"No answer: {str(causes[-1]) or type(causes[-1]).__name__}"
-    return Reply(Outcome.UNAVAILABLE, text, Usage() if never_sent else None)
+    return Reply(Outcome.UNAVAILABLE, text, Usage() if never_sent else None, timed_out=timed_out)
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def retry_after(headers: Mapping[str, str]) -> float | None:
     for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
         with suppress(KeyError, ValueError):
             if 0 <= (seconds := float(headers[name]) / per_second) < 86400:

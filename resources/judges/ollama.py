@@ -6,6 +6,7 @@ from typing import cast
 import openai
 
 from baremo.calls import Json, Outcome, Reply, Request
+from baremo.errors import Unavailable, UserError
 from baremo.prices import Usage
 from baremo.project import OLLAMA_PORT
 from resources.judges.errors import connection_reply, status_reply
@@ -54,7 +55,7 @@ class Ollama(OpenAIChat):
             "options": {
                 "num_ctx": self.profile.limits.context_tokens,
                 "num_predict": request.max_output_tokens,
-                "temperature": 0,
+                "temperature": request.temperature or 0,
             },
         }
         if settings.effort:
@@ -68,3 +69,18 @@ class Ollama(OpenAIChat):
         if usage.output_tokens < request.max_output_tokens:
             return Reply(Outcome.TOO_LONG, "The answer ran out of context.", usage)
         return self.cut_off(usage, request)
+
+
+async def model_digest(profile: Profile) -> str:
+    """Identifies the weights, which a new pull can change under the same name."""
+    ollama, model = Ollama(profile), profile.settings.model
+    try:
+        listed = cast(Json, await ollama.client.get("/api/tags", cast_to=object))["models"]
+        digests = {entry["name"]: str(entry["digest"]) for entry in listed}
+    except (openai.APIError, LookupError, TypeError):
+        raise Unavailable("Ollama did not list its models. Start it, or check `base_url`.") from None
+    finally:
+        await ollama.close()
+    if found := digests.get(model) or digests.get(f"{model}:latest"):
+        return found
+    raise UserError(f"Ollama does not have {model}. Get it with `ollama pull {model}`.")

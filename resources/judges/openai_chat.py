@@ -52,7 +52,9 @@ class OpenAIChat:
         if settings.effort:
             body["reasoning_effort"] = settings.effort
         if not self.profile.is_native:
-            return body | {"max_tokens": request.max_output_tokens, "temperature": 0}
+            return body | {"max_tokens": request.max_output_tokens, "temperature": request.temperature or 0}
+        if request.temperature is not None:
+            body["temperature"] = request.temperature
         rates = self.profile.price.rates(0)
         if rates.cache_write > rates.input:
             # Left to itself, the provider would charge extra to cache each transcript, which is read once.

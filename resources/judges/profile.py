@@ -38,6 +38,11 @@ class Profile:
     is_native: bool  # The provider's own model, rather than another behind a compatible server.
     key: str | None = field(default=None, repr=False)
 
+    @property
+    def takes_temperature(self) -> bool:
+        """Anthropic's models take none, and OpenAI's only with reasoning off."""
+        return self.settings.provider != "anthropic" and (not self.is_native or self.settings.effort == "none")
+
 
 def profile_of(settings: JudgeSettings | None, need_key: bool = True) -> Profile:
     """Raises UserError if the judge cannot be used as it stands."""

@@ -88,6 +88,7 @@ class Provider:
         app = web.Application(client_max_size=2**26)
         app.router.add_post("/{path:.*}", self._handle)
         app.router.add_get("/api/version", self._version)
+        app.router.add_get("/api/tags", self._tags)
         self._runner = web.AppRunner(app, access_log=None)
         self._loop.run_until_complete(self._runner.setup())
         self._loop.run_until_complete(web.TCPSite(self._runner, "127.0.0.1", 0).start())
@@ -100,6 +101,7 @@ class Provider:
         self.respond = Asked.answer
         self.usage = (1000, 100)
         self.ollama_version = "0.30.0"
+        self.ollama_models = {}
         self.in_flight = self.peak_in_flight = 0
 
     def close(self):
@@ -108,6 +110,9 @@ class Provider:
 
     async def _version(self, _):
         return web.json_response({"version": self.ollama_version})
+
+    async def _tags(self, _):
+        return web.json_response({"models": [{"name": n, "digest": d} for n, d in self.ollama_models.items()]})
 
     async def _handle(self, request):
         asked = Asked(request.path, {k.lower(): v for k, v in request.headers.items()}, await request.json())

@@ -1,0 +1,54 @@
+"""When two spellings are the same value, and whether a value stands in a request."""
+
+import re
+import unicodedata
+from typing import Any, Literal
+
+# `text` ignores case, spacing and Unicode form; `loose` accents and punctuation too; `phone` all but digits.
+Matching = Literal["text", "loose", "phone"]
+
+_SHORTEST_PHONE = 7
+_LONGEST_PREFIX = 5  # Such as 0034 or 00593.
+_PHONE = re.compile(r"\d(?:[ \u00a0().-]{0,2}\d)+")
+
+
+def same(left: Any, right: Any, matching: Matching) -> bool:
+    if isinstance(left, str) and isinstance(right, str):
+        if matching == "phone" and _digits(left) and _digits(right):
+            short, long = sorted((_digits(left), _digits(right)), key=len)
+            has_prefix = len(short) >= _SHORTEST_PHONE and len(long) - len(short) <= _LONGEST_PREFIX
+            return long.endswith(short) if has_prefix else long == short
+        if matching == "loose" and (_words(left) or _words(right)):
+            return "".join(_words(left)) == "".join(_words(right))
+        return folded(left) == folded(right)
+    if isinstance(left, list) and isinstance(right, list):
+        return len(left) == len(right) and all(same(a, b, matching) for a, b in zip(left, right, strict=True))
+    if isinstance(left, dict) and isinstance(right, dict):
+        return left.keys() == right.keys() and all(same(left[key], right[key], matching) for key in left)
+    return isinstance(left, bool) == isinstance(right, bool) and bool(left == right)
+
+
+def stands_in(value: Any, request: str, matching: Matching) -> bool:
+    """Whole, so that ana@example.com is not found in juana@example.com."""
+    if isinstance(value, list | dict):
+        parts = value.values() if isinstance(value, dict) else value
+        return all(stands_in(part, request, matching) for part in parts if part is not None)
+    text = str(value)
+    if matching == "phone" and _digits(text):
+        return any(same(text, number, matching) for number in _PHONE.findall(request))
+    if matching == "loose":
+        return set(_words(text)) <= set(_words(request))
+    whole = rf"(?<!\w)(?<!\w[.+-]){re.escape(folded(text))}(?![.-]?\w)"
+    return not text.strip() or re.search(whole, folded(request)) is not None
+
+
+def folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", folded(text))))
+
+
+def _digits(text: str) -> str:
+    return re.sub(r"\D", "", text)

@@ -1,0 +1,1 @@
+"""Trials: register a folder, run it, review its records, and report."""
