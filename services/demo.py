@@ -14,7 +14,7 @@ from baremo.project_folder import PROJECT_FILE, read_project, state_folder
 from baremo.text import to_json
 from resources.database import open_warehouse
 from services.scaffolding import write_project
-from warehouse import transcripts
+from warehouse import transcripts, trials
 
 SOURCE = Path(__file__).with_name("demo_project")
 CONVERSATIONS = "conversations.jsonl"
@@ -44,7 +44,8 @@ def make_demo(folder: Path, now: datetime, judge: str | None = None) -> Path:
 
 def refuse_real_data(folder: Path) -> None:
     with open_warehouse(folder.resolve()) as connection:
-        if transcripts.any_without_mark(connection, MARK):
+        has_real_trial = any(trial["authorisation"] for trial in trials.read_trials(connection).values())
+        if has_real_trial or transcripts.any_without_mark(connection, MARK):
             raise UserError(
                 "This database holds real conversations, and the demo would mix its own in. "
                 "Unset BAREMO_DATABASE_URL, and use a new folder."

@@ -1,11 +1,5 @@
 select
-    configurations.trial_key,
-    configurations.configuration_key,
-    configurations.workspace,
-    configurations.agent,
-    configurations.trial,
-    configurations.configuration,
-    configurations.configuration_hash,
+    {{ trial_columns() }},
     configurations.contract_digest,
     configurations.is_current,
     configurations.frozen,
