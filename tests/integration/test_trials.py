@@ -320,6 +320,7 @@ def test_the_example_runs_against_a_real_model_server(bench, world):
         pytest.skip("needs a llama.cpp server at BAREMO_TEST_LLAMA_URL")
     bench.prompt(model="local", base_url=url.removesuffix("/v1") + "/v1")
     bench.configurations["flow"] |= {"max_output_tokens": 150, "retries": 0, "write": "upsert"}
+    bench.configurations["flow"] |= {"concurrency": 8, "timeout_seconds": 300}
     bench.cases = {}
     (bench.folder / "development.yaml").write_bytes((EXAMPLE / "development.yaml").read_bytes())
     tally = bench.run()
