@@ -1,6 +1,7 @@
 """Whether a run is needed. Each answer takes a few index probes, however much is stored."""
 
 from baremo.graders import GRADERS
+from baremo.text import counted
 from services.inbox import new_files
 from services.session import Session
 from services.suggestions import lanes_due
