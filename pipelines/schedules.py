@@ -1,10 +1,14 @@
 """Schedules tick in UTC and work out each workspace's local day, so a new workspace needs no reload."""
 
+from datetime import timedelta
+
 from dagster import (
     DefaultScheduleStatus,
     Failure,
+    OpExecutionContext,
     ResourceParam,
     RunRequest,
+    RunsFilter,
     ScheduleDefinition,
     SkipReason,
     job,
@@ -17,6 +21,8 @@ from pipelines.resources import Baremo
 from services.marts import refresh_marts
 from services.retention import enforce_retention
 from services.sampling import nights_due
+
+KEEP_RUNS = timedelta(days=14)
 
 
 # Every quarter of an hour, since some timezones are offset by 30 or 45 minutes.
@@ -45,10 +51,21 @@ def baremo_delete_expired(baremo: ResourceParam[Baremo]) -> None:
             raise Failure(failures[0].message)
 
 
+@op
+def baremo_prune_runs(context: OpExecutionContext, baremo: ResourceParam[Baremo]) -> None:
+    """Sensors can start a run a minute for years. Only Baremo's own are pruned, since the instance may be shared."""
+    instance, oldest = context.instance, baremo.clock.now() - KEEP_RUNS
+    for name in (pipeline.name, "baremo_retention"):
+        for record in instance.get_run_records(RunsFilter(job_name=name, created_before=oldest), limit=5000):
+            if record.dagster_run.run_id != context.run.run_id:
+                instance.delete_run(record.dagster_run.run_id)
+
+
 @job(name="baremo_retention")
 def retention() -> None:
     """Deletes what has been kept for as long as the project allows, in the marts too."""
     baremo_delete_expired()
+    baremo_prune_runs()
 
 
 baremo_daily_retention = ScheduleDefinition(

@@ -15,7 +15,7 @@ from filelock import FileLock
 from psycopg.pq import Conninfo
 
 from baremo.errors import Unavailable
-from baremo.text import digest
+from baremo.text import digest, parse_json
 from warehouse.connection import Connection
 
 DBT_PROJECT = Path(__file__).parents[1] / "dbt_project"
@@ -40,6 +40,12 @@ def project_digest() -> str:
 
 def mart_names() -> set[str]:
     return {path.stem for path in (DBT_PROJECT / "models" / "marts").glob("*.sql")}
+
+
+def mart_settings() -> dict[str, dict[str, Any]]:
+    """Each mart's `meta`, by name."""
+    nodes = parse_json(manifest_path().read_text(encoding="utf-8"))["nodes"]
+    return {name: nodes[f"model.baremo.{name}"]["config"]["meta"] for name in mart_names()}
 
 
 def manifest_path() -> Path:

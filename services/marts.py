@@ -20,17 +20,29 @@ class Refresh(NamedTuple):
 def refresh_marts(connection: Connection, only: Collection[str] | None = None) -> Refresh:
     """With `only`, builds just those marts, and keeps the changes for the next whole build."""
     with holding(connection, Lock.MARTS):
-        if changes.built_by(connection) != dbt.project_digest() or dbt.mart_names() - changes.existing_marts(
-            connection
-        ):
+        is_missing = bool(dbt.mart_names() - changes.existing_marts(connection))
+        is_rebuild = is_missing or changes.built_by(connection) != dbt.project_digest()
+        if is_rebuild:
             changes.note_everything(connection)
         elif not changes.any_pending(connection):
             return Refresh(0, [])
         conversations = changes.open_batch(connection)
-        selection = ["--indirect-selection=empty", "--select", *only] if only else []
-        refresh = Refresh(
-            conversations, dbt.invoke(connection, ["build", "--exclude-resource-type=unit_test", *selection])
-        )
+        arguments = ["build", "--exclude-resource-type=unit_test"]
+        if only:
+            arguments += ["--indirect-selection=empty", "--select", *only]
+        elif not is_rebuild and (idle := _idle_marts(connection)):
+            arguments += ["--exclude", *idle]
+        refresh = Refresh(conversations, dbt.invoke(connection, arguments))
         if not only and not refresh.failures:
             changes.close_batch(connection, dbt.project_digest())
         return refresh
+
+
+def _idle_marts(connection: Connection) -> list[str]:
+    """Those that this batch cannot change. dbt takes a fifth of a second over each, even with no rows."""
+    idle = []
+    for name, meta in dbt.mart_settings().items():
+        is_unused = "empty_without" in meta and changes.are_empty(connection, name, meta["empty_without"])
+        if is_unused or changes.batch_lacks(connection, meta["follows"]):
+            idle.append(name)
+    return idle

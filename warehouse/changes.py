@@ -55,6 +55,17 @@ def open_batch(connection: Connection) -> int:
     return int(value(connection, "select count(*) from baremo_grading.mart_batch where kind = 'conversation'"))
 
 
+def batch_lacks(connection: Connection, kind: str) -> bool:
+    """False for the days and agents that dbt works out as it goes."""
+    query = "select 1 from baremo_grading.mart_batch where kind = %s order by key limit 1"
+    return kind in _EVERYTHING and not value(connection, query, [kind])
+
+
+def are_empty(connection: Connection, mart: str, source: str) -> bool:
+    query = f"select 1 from baremo_grading.{source} union all select 1 from baremo_analytics.{mart} limit 1"
+    return not value(connection, query)
+
+
 def close_batch(connection: Connection, project_digest: str) -> None:
     with connection.transaction():
         connection.execute("delete from baremo_grading.mart_batch; delete from baremo_grading.mart_days")

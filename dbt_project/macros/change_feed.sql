@@ -1,6 +1,8 @@
 {#
     Each mart names in `meta.follows` the kind of change that it is replaced by: such as a conversation, a
     call, a day or an agent. Its SQL selects the rows of the current batch, and the strategy below swaps them in.
+    `meta.empty_without` names a table of baremo_grading that a mart needs in order to have any row, so that
+    a build can leave out the marts of a grader that is not in use.
 #}
 
 {% macro in_batch(kind) -%}

@@ -20,7 +20,7 @@ from warehouse import embedded
 
 # Every process that `up` starts inherits this variable, and is found by it even once orphaned.
 _MARK = "BAREMO_UP"
-_STOP_SECONDS = 15
+_STOP_SECONDS = 5
 
 
 def up(folder: Path, port: int) -> int:
@@ -74,7 +74,7 @@ def down(folder: Path) -> None:
     except Timeout:
         with suppress(FileNotFoundError, ProcessLookupError):
             os.kill(int((state / "up.pid").read_text()), signal.SIGTERM)
-        with suppress(Timeout), FileLock(state / "up.lock", timeout=2 * _STOP_SECONDS):
+        with suppress(Timeout), FileLock(state / "up.lock", timeout=4 * _STOP_SECONDS):
             stopped.append("Dagster")
     if _stop_children(folder):
         stopped = ["Dagster"]

@@ -1,9 +1,11 @@
 import os
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from dagster import (
     AssetKey,
     DagsterInstance,
+    DagsterRun,
     Definitions,
     RunRequest,
     asset,
@@ -50,7 +52,8 @@ def test_the_sensors_take_a_dropped_file_to_the_marts_once_it_goes_quiet(world, 
     os.utime(world.write([world.row("visitor"), world.row("agent")], "inbox/today.jsonl"), (now, now))
     world.clock.advance(seconds=5)
     result = tick("baremo_inbox")
-    assert len(result.get_asset_materialization_events()) == len(definitions.resolve_asset_graph().get_all_asset_keys())
+    assets = definitions.resolve_job_def("baremo_pipeline").asset_layer.executable_asset_keys
+    assert {event.asset_key for event in result.get_asset_materialization_events()} == assets
     assert all(check.passed for check in result.get_asset_check_evaluations())
     status = "select reason from baremo_analytics.fct_grading_status where grader = 'evaluation'"
     assert world.value(status) == "still_active"
@@ -86,5 +89,10 @@ def test_quality_runs_from_the_schedule_and_from_the_ui_and_retention_from_its_j
     assert not scheduled()
 
     world.clock.advance(days=90)
-    assert definitions.resolve_job_def("baremo_retention").execute_in_process().success
+    instance = DagsterInstance.ephemeral()
+    world.clock.time = max(world.clock.now(), datetime.now(UTC) + timedelta(days=15))  # Dagster dates runs itself.
+    for name in ("baremo_pipeline", "someone_elses"):
+        instance.add_run(DagsterRun(name))
+    assert definitions.resolve_job_def("baremo_retention").execute_in_process(instance=instance).success
+    assert {run.job_name for run in instance.get_runs()} == {"baremo_retention", "someone_elses"}
     assert world.value("select count(*) from baremo_analytics.agg_quality_daily") == 0

@@ -16,7 +16,7 @@ def test_it_waits_for_thirty_minutes_of_silence_from_the_last_message(world):
     say(world)
     world.clock.advance(minutes=20)
     say(world, "agent")
-    world.build_marts()
+    world.db.execute("delete from baremo_grading.changes")
     world.clock.advance(minutes=29, seconds=59)
     assert world.do(triggers.work_needs_run) is None
     assert world.grade("evaluation").calls == 0

@@ -34,7 +34,9 @@ def test_marts_follow_every_change_and_equal_a_full_rebuild(world, provider):
             world.row("visitor", conversation="open"),
         ]
     )
-    assert world.build_marts().conversations == 4
+    refresh = world.build_marts()
+    assert refresh.conversations == 4
+    assert not [result for result in refresh.results if "sentiment" in result.unique_id or "trial" in result.unique_id]
     days = "select local_date::text, eligible, graded, mean_score from baremo_analytics.agg_evaluation_daily order by 1"
     assert world.db.execute(days).fetchall() == [("2027-03-07", 2, 2, 90), ("2027-03-10", 2, 1, 90)]
     evidence = "select conversation_id, message_number from baremo_analytics.fct_evidence where grader = 'evaluation'"

@@ -36,6 +36,7 @@ create table baremo_grading.grades (
     result           jsonb not null
 );
 create index on baremo_grading.grades (conversation_key);
+create index on baremo_grading.grades (grader, grade_id);
 create trigger append_only before update on baremo_grading.grades
     execute function baremo_grading.refuse_update();
 

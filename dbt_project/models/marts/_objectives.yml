@@ -2,7 +2,7 @@ models:
   - name: fct_objective_evaluations
     description: One row per conversation and agent whose objectives are graded, with the current result.
     config:
-      meta: {follows: conversation, feeds_days: true}
+      meta: {follows: conversation, feeds_days: true, empty_without: objective_scores}
       indexes: [{columns: [workspace, agent, local_date]}]
     constraints: [{type: primary_key, columns: [conversation_key, agent]}]
     columns:
@@ -30,7 +30,7 @@ models:
   - name: fct_objective_results
     description: One row per conversation, agent and objective.
     config:
-      meta: {follows: conversation, feeds_days: true}
+      meta: {follows: conversation, feeds_days: true, empty_without: objective_scores}
       indexes: [{columns: [workspace, agent, local_date]}]
     constraints: [{type: primary_key, columns: [conversation_key, agent, objective_position]}]
     columns:
@@ -70,7 +70,7 @@ models:
   - name: agg_objective_daily
     description: One row per agent, local day and revision of an objective.
     config:
-      meta: {follows: day}
+      meta: {follows: day, empty_without: objective_scores}
     constraints: [{type: primary_key, columns: [workspace, agent, local_date, objective, objective_revision]}]
     columns:
       - *workspace
@@ -92,7 +92,7 @@ models:
   - name: agg_objective_evaluations_daily
     description: One row per agent and local day with any graded objectives.
     config:
-      meta: {follows: day}
+      meta: {follows: day, empty_without: objective_scores}
     constraints: [{type: primary_key, columns: [workspace, agent, local_date]}]
     columns:
       - *workspace

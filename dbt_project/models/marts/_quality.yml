@@ -2,7 +2,7 @@ models:
   - name: fct_quality_samples
     description: One row per sampled conversation, agent and day, graded or not.
     config:
-      meta: {follows: conversation, feeds_days: true}
+      meta: {follows: conversation, feeds_days: true, empty_without: quality_draws}
       indexes: [{columns: [workspace, agent, local_date]}]
     constraints: [{type: primary_key, columns: [conversation_key, agent, local_date]}]
     columns:
@@ -18,7 +18,7 @@ models:
   - name: fct_quality_results
     description: One row per graded conversation, agent and sampled day. It holds no transcript text.
     config:
-      meta: {follows: conversation, feeds_days: true}
+      meta: {follows: conversation, feeds_days: true, empty_without: quality_draws}
       indexes: [{columns: [workspace, agent, local_date]}]
     constraints: [{type: primary_key, columns: [conversation_key, agent, local_date]}]
     columns:
@@ -46,7 +46,7 @@ models:
   - name: agg_quality_daily
     description: One row per agent and graded local day.
     config:
-      meta: {follows: agent}
+      meta: {follows: agent, empty_without: quality_draws}
     constraints: [{type: primary_key, columns: [workspace, agent, local_date]}]
     columns:
       - *workspace

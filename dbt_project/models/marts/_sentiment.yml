@@ -2,7 +2,7 @@ models:
   - name: fct_message_sentiment
     description: One row per rated visitor chat message.
     config:
-      meta: {follows: conversation}
+      meta: {follows: conversation, empty_without: sentiment_scores}
     constraints: [{type: primary_key, columns: [conversation_key, message_id]}]
     columns:
       - &conversation_key {name: conversation_key, data_type: bigint, description: The key that joins every conversation-level mart.}
@@ -21,7 +21,7 @@ models:
   - name: fct_conversation_sentiment
     description: One row per conversation with a rated message or a live sign of frustration.
     config:
-      meta: {follows: conversation, feeds_days: true}
+      meta: {follows: conversation, feeds_days: true, empty_without: sentiment_scores}
       indexes: [{columns: [workspace, agent, local_date]}]
     constraints: [{type: primary_key, columns: [conversation_key]}]
     columns:
@@ -42,7 +42,7 @@ models:
   - name: agg_sentiment_daily
     description: One row per agent and local day with any rated conversation.
     config:
-      meta: {follows: day}
+      meta: {follows: day, empty_without: sentiment_scores}
     constraints: [{type: primary_key, columns: [workspace, agent, local_date]}]
     columns:
       - *workspace
