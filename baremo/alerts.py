@@ -5,6 +5,7 @@ import shlex
 from typing import NamedTuple
 from urllib.parse import quote
 
+from baremo.masking import Masker
 from baremo.phrases import phrase
 from baremo.text import shorten
 from baremo.transcript import Conversation
@@ -33,12 +34,12 @@ def link_to(conversation: Conversation) -> str:
     return f"baremo explain {conversation.id if is_plain else shlex.quote(inert(conversation.id, 100))}"
 
 
-def frustration_alert(conversation: Conversation, text: str, signs: list[str], language: str) -> Alert:
+def frustration_alert(conversation: Conversation, text: str, signs: list[str], language: str, mask: Masker) -> Alert:
     name = conversation.details.visitor_name
     sentence = phrase(language, "alert").format(
-        visitor=inert(name, 60) if name else phrase(language, "a_visitor"),
+        visitor=inert(mask(name), 60) if name else phrase(language, "a_visitor"),
         agent=f"{conversation.workspace}/{conversation.agent}",
         signs=", ".join(phrase(language, sign) for sign in signs),
-        text=inert(text, 200),
+        text=inert(mask(text), 200),
     )
     return Alert(phrase(language, "frustrated_visitor"), f"{sentence}\n{link_to(conversation)}")

@@ -47,6 +47,8 @@ class Request:
     schema: Json
     max_output_tokens: int
     subject: str = ""  # Identifies the rubric and transcript, whatever the wording of the prompt.
+    images: tuple[tuple[str, str], ...] = ()  # Each one's caption, and its JPEG in base64.
+    image_tokens: int = 0  # The most that they can be billed as, together.
     temperature: float | None = None  # Only for a model that takes one. Open models otherwise get 0.
 
     @property
@@ -56,7 +58,7 @@ class Request:
     @property
     def most_usage(self) -> Usage:
         """An upper bound: no token is shorter than a byte."""
-        return Usage(self.prompt_bytes + _FRAMING_TOKENS, self.max_output_tokens)
+        return Usage(self.prompt_bytes + self.image_tokens + _FRAMING_TOKENS, self.max_output_tokens)
 
 
 @dataclass(frozen=True)

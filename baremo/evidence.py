@@ -29,9 +29,12 @@ EVIDENCE_SCHEMA: Json = {
 class Citation(NamedTuple):
     message: Message
     quote: str  # In the source's own spelling.
+    is_from_file: bool = False  # It stands in a file that was read, or names an image that was shown.
 
     @property
     def source(self) -> str:
+        if self.is_from_file:
+            return "file"
         if self.message.role != "visitor":
             return "tool_result" if self.message.role == "tool" else self.message.role
         if self.message.step:
@@ -67,15 +70,21 @@ def _check(item: Any, shown: Mapping[int, Turn]) -> Citation | None:
     turn = shown.get(int(number)) if number.isdecimal() and len(number) < 10 else None
     if turn is None:
         return None
-    spellings = [quote]
+    texts = [(text, False) for text in turn.message.texts]
+    if upload := turn.upload:
+        texts.insert(0, (str(turn.message.file) if upload.image else upload.text, True))
+    for text, is_from_file in texts:
+        for spelling in spellings(quote):
+            if found := find_quote(spelling, text):
+                return Citation(turn.message, found, is_from_file)
+    return None
+
+
+def spellings(quote: str) -> list[str]:
     if "\\" in quote:  # The judge may have copied the prompt's own escapes.
         with suppress(ValueError):
-            spellings.append(parse_json(f'"{quote}"'))
-    for text in turn.message.texts:
-        for spelling in spellings:
-            if found := find_quote(spelling, text):
-                return Citation(turn.message, found)
-    return None
+            return [quote, parse_json(f'"{quote}"')]
+    return [quote]
 
 
 def find_quote(quote: str, text: str) -> str | None:

@@ -1,11 +1,13 @@
 """Takes one case from its first request to its result. The caller makes the calls."""
 
+from base64 import b64encode
 from dataclasses import dataclass, replace
 
-from baremo import answers
+from baremo import answers, uploads
 from baremo.calls import Json, Outcome, Reply, Request
 from baremo.graders import GRADERS
 from baremo.graders.base import Case, Question, Result
+from baremo.masking import Masker
 from baremo.prices import Usage
 from baremo.prompting import DoesNotFit, Transcript, write_transcript
 from baremo.text import digest
@@ -16,6 +18,7 @@ MAX_OUTPUT_TOKENS = 20_000
 CONTEXT_BEFORE, CONTEXT_AFTER = 60, 10
 # Low for prose and about right for JSON. If it proves too high, the provider says so and the prompt shrinks.
 BYTES_PER_TOKEN = 3
+_NO_ROOM = "it does not fit the judge's context"
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class Limits:
     context_tokens: int
     criteria_per_call: int
     thinking_tokens: int = 0  # Reasoning counts against the output limit.
+    image_tokens: int = 6_000  # The most that one image, as it is sent, can be billed as.
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,9 @@ class Judging:
     """Call `request`, hand its reply to `accept`, and repeat until `is_done` or `failure`."""
 
     def __init__(self, case: Case, limits: Limits) -> None:
+        if case.uploads:
+            fitting = uploads.with_images_that_fit(case.uploads, limits.context_tokens // 3, _NO_ROOM)
+            case = replace(case, uploads=fitting)
         self.case, self.limits = case, limits
         self.grader = GRADERS[case.work.grader]
         self.brief = self.grader.brief(case)
@@ -61,6 +68,7 @@ class Judging:
         self._attempts = self._overflows = self._cut_offs = 0
         self._correction = ""
         self._sent: tuple[Request, Transcript] | None = None
+        self._mask = Masker(case.masking, uploads.attached(case.conversation.turns, case.uploads or {}), case.version)
 
     @property
     def is_done(self) -> bool:
@@ -78,7 +86,7 @@ class Judging:
         question = self.grader.question(self.case.version, items, is_last)
         wanted = (question.answer_tokens + self.limits.thinking_tokens) * 2**self._cut_offs
         output_tokens = min(wanted, MAX_OUTPUT_TOKENS, self._context_tokens // 2)
-        note = "\n".join(filter(None, [self.grader.note(self.case, items, self.results, is_last), self._correction]))
+        note = self._note(items, is_last)
         try:
             transcript = self._transcript(items, question, output_tokens, len(note.encode()))
         except DoesNotFit:
@@ -86,7 +94,13 @@ class Judging:
             self.failure = Failure(Outcome.TOO_LONG, detail)
             return None
         user = f"{transcript.text}\n{note}".rstrip()
-        request = Request(question.system, user, question.schema, output_tokens, self.subject)
+        images = tuple(
+            (f"The image of message {turn.number}:", b64encode(turn.upload.image.jpeg).decode())
+            for turn in (transcript.turns if self.case.uploads else ())
+            if turn.upload and turn.upload.image
+        )
+        system, image_tokens = self._mask.rubric(question.system), len(images) * self.limits.image_tokens
+        request = Request(system, user, question.schema, output_tokens, self.subject, images, image_tokens)
         self._sent = request, transcript
         return request
 
@@ -103,6 +117,9 @@ class Judging:
             else:
                 return reply
         outcome = reply.outcome
+        if request.images and outcome in (Outcome.REJECTED, Outcome.REFUSED, Outcome.TOO_LONG):
+            self._leave_out_images(_NO_ROOM if outcome is Outcome.TOO_LONG else "the judge did not take images")
+            return reply
         if outcome is Outcome.TOO_LONG:
             self._overflows += 1
             sent = request.prompt_bytes // BYTES_PER_TOKEN + request.max_output_tokens
@@ -130,6 +147,7 @@ class Judging:
             except DoesNotFit:
                 break
             prompt_bytes = Request(question.system, transcript.text, question.schema, 0).prompt_bytes
+            prompt_bytes += min(self.brief.unread_files, uploads.MAX_FILES) * uploads.TYPICAL_TOKENS * 4
             usages.append(Usage(prompt_bytes // 4, question.answer_tokens // 3 + self.limits.thinking_tokens // 8))
             start += len(items)
         return usages
@@ -141,6 +159,20 @@ class Judging:
         end = start + size
         return self.brief.items[start:end], end >= len(self.brief.items)
 
+    def _note(self, items: tuple[str, ...], is_last: bool) -> str:
+        case, turns = self.case, self._mask.turns(self.case.conversation.turns)
+        if turns is not case.conversation.turns:
+            case = replace(case, conversation=replace(case.conversation, turns=tuple(turns)))
+        note = self.grader.note(case, items, self.results, is_last)
+        if self.results:  # An earlier verdict may repeat what the judge saw in an image.
+            note = self._mask(note)
+        return "\n".join(filter(None, [uploads.NOTE if case.uploads else "", note, self._correction]))
+
+    def _leave_out_images(self, problem: str) -> None:
+        """The rest is still graded."""
+        self.case = replace(self.case, uploads=uploads.with_images_that_fit(self.case.uploads or {}, 0, problem))
+        self.brief = self.grader.brief(self.case)
+
     def _transcript(
         self, items: tuple[str, ...], question: Question, output_tokens: int, note_bytes: int
     ) -> Transcript:
@@ -149,12 +181,17 @@ class Judging:
         focus = [self.brief.focus[item] for item in items if item in self.brief.focus]
         if focus:  # Each call gets the context of its own messages, so a long chat is not sent over and over.
             turns = [turn for turn in turns if min(focus) - CONTEXT_BEFORE <= turn.number <= max(focus) + CONTEXT_AFTER]
-        return write_transcript(case.conversation, turns, case.work.agent, case.zone, room, focus)
+        if case.uploads:
+            pixels = sum(upload.image.pixels for upload in case.uploads.values() if upload.image)
+            room -= pixels // uploads.PIXELS_PER_TOKEN * BYTES_PER_TOKEN
+        return write_transcript(case.conversation, self._mask.turns(turns), case.work.agent, case.zone, room, focus)
 
     def _read(self, text: str, transcript: Transcript) -> None:
         items, is_last = self._group(self.asked)
-        shown = {turn.number: turn for turn in transcript.turns}
-        self.results |= self.grader.read(self.case, items, answers.read_object(text), shown, is_last)
+        numbers = {turn.number for turn in transcript.turns}
+        shown = {turn.number: turn for turn in self.brief.turns if turn.number in numbers}  # As their source has them.
+        answer = self._mask.with_source_quotes(answers.read_object(text), shown)
+        self.results |= self.grader.read(self.case, items, answer, shown, is_last)
         self.asked += len(items)
         if transcript.truncated:
             self.truncated = True

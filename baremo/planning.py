@@ -67,7 +67,8 @@ def case_for(work: Work, conversation: Conversation, catalog: Catalog) -> Case:
     version = GRADERS[work.grader].version_for(versions, conversation)
     if work.backfill_version and work.backfill_version > version.number:
         version = versions[work.backfill_version - 1]
-    return Case(conversation, work, versions, version, catalog.waits, catalog.zones[work.workspace])
+    zone = catalog.zones[work.workspace]
+    return Case(conversation, work, versions, version, catalog.waits, zone, masking=catalog.settings.mask)
 
 
 def plan_work(work: Work, conversation: Conversation, catalog: Catalog, now: datetime) -> Work:

@@ -113,6 +113,8 @@ class Evaluation(Section):
 
     enabled: bool = True
     criteria: tuple[Criterion, ...] = ()
+    read_files: bool = False
+    """Whether the judge gets the content of the documents and images that the visitor uploads."""
 
 
 class Objective(Section):
@@ -263,6 +265,28 @@ class Waits(Section):
 class Retention(Section):
     quality_days: float = Field(90, gt=0, le=1e5)
     """Quality results are deleted this long after they were graded."""
+    transcript_days: float | None = Field(None, ge=1, le=1e5)
+    """A conversation's words are deleted this long after its last message, and its scores stay. Never by default."""
+
+
+class Masking(Section):
+    """What is swapped for a placeholder in prompts, notifications and regression tests."""
+
+    cards: bool = True
+    emails: bool = False
+    phones: bool = False
+    national_ids: bool = False
+
+
+class Files(Section):
+    """The files that visitors upload, for agents with `read_files`."""
+
+    folder: Annotated[str, Field(min_length=1)] = "files"
+    """A path in a transcript starts here, and cannot lead outside."""
+    max_age_days: float = Field(90, gt=0, le=1e5)
+    """A file that was uploaded longer ago is not read."""
+    images: bool = True
+    """Whether images are sent. They cannot be masked."""
 
 
 class Settings(Section):
@@ -272,6 +296,8 @@ class Settings(Section):
     workspaces: dict[Name, Workspace] = Field(min_length=1)
     waits: Waits = Waits()
     retention: Retention = Retention()
+    mask: Masking = Masking()
+    files: Files = Files()
     regression_tests: str = "regression_tests"
     """The folder of the tests that `baremo quality convert` writes and `baremo test` plays."""
     inbox: str = "inbox"

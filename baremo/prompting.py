@@ -12,7 +12,7 @@ import jinja2
 from msgspec.structs import replace
 
 from baremo.text import digest, shorten, to_json
-from baremo.transcript import Conversation, Message, Turn
+from baremo.transcript import Conversation, Message, Turn, Upload
 
 TEMPLATES = Path(__file__).with_name("prompts")
 _SHORTEST_CLIP = 100
@@ -79,7 +79,7 @@ def write_transcript(
         pause = _pause(turn.sent_at - turns[position - 1].sent_at) if timed and position else ""
         message = _clipped(turn.message, clip) if clip else turn.message
         other = message.role == "agent" and conversation.author(message) != agent
-        return f"{turn.number}{pause} {_speaker(message, other)}: {_body(message)}"
+        return f"{turn.number}{pause} {_speaker(message, other)}: {_body(message)}{_content(turn.upload, clip)}"
 
     text = "\n".join(line(position) for position in range(len(turns)))
     if _size(text) <= room:
@@ -132,6 +132,17 @@ def _body(message: Message) -> str:
         parts.append(f"uploads {quoted(message.file)}")
     parts += [f"calls {quoted(call.name)} with {quoted(call.arguments)}" for call in message.tool_calls or ()]
     return " ".join(parts)
+
+
+def _content(upload: Upload | None, clip: int | None) -> str:
+    if upload is None:
+        return ""
+    if upload.problem:
+        return f", which was not read: {upload.problem}"
+    if upload.image:
+        return ", an image that is attached"
+    text = shorten(upload.text, clip) if clip else upload.text
+    return f", which {'begins' if upload.is_cut or text != upload.text else 'reads'} {quoted(text)}"
 
 
 def _clipped(message: Message, limit: int) -> Message:

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from baremo.calls import Json
 from baremo.graders.base import Case
+from baremo.masking import Masker
 from baremo.phrases import phrase
 from baremo.project import AgentSettings, Section, Waits
 from baremo.transcript import Conversation, Message, Turn
@@ -36,22 +37,24 @@ class RegressionTest(Section):
     origin: Origin | None = None
 
 
-def from_flag(conversation: Conversation, agent: str, day: date, flag: Json, language: str) -> RegressionTest | None:
+def from_flag(
+    conversation: Conversation, agent: str, day: date, flag: Json, language: str, mask: Masker
+) -> RegressionTest | None:
     """None if the visitor had said nothing by the time it went wrong."""
     wrong = conversation.turn_of(flag["message_id"])
     said = [
         f"{turn.message.step}: {turn.message.text}" if turn.message.step else turn.message.text
-        for turn in conversation.turns[: wrong.number if wrong else None]
+        for turn in mask.turns(conversation.turns[: wrong.number if wrong else None])
         if turn.message.role == "visitor" and turn.message.text.strip()
     ]
     if not said:
         return None
     return RegressionTest(
-        name=f"{phrase(language, 'quality')}: {flag['reason']}",
+        name=f"{phrase(language, 'quality')}: {mask(flag['reason'])}",
         workspace=conversation.workspace,
         agent=agent,
         messages=tuple(said[-MAX_MESSAGES:]),
-        expected=flag["should_have"],
+        expected=mask(flag["should_have"]),
         origin=Origin(conversation=conversation.id, date=day),
     )
 

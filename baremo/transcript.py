@@ -53,12 +53,27 @@ class Message(msgspec.Struct, frozen=True, gc=False):
         return [self.text, *([self.file] if self.file else []), *calls]
 
 
+class Image(msgspec.Struct, frozen=True):
+    jpeg: bytes
+    pixels: int
+
+
+class Upload(msgspec.Struct, frozen=True):
+    """What came of reading a message's file: its text, its picture, or why it was not read."""
+
+    text: str = ""
+    image: Image | None = None
+    problem: str | None = None
+    is_cut: bool = False
+
+
 class Turn(msgspec.Struct, frozen=True, gc=False):
     """A message in its place in a conversation."""
 
     number: int
     sent_at: datetime  # The stated time, or an estimate where that was missing or in the future.
     message: Message
+    upload: Upload | None = None  # Only while it is being graded.
 
 
 class Details(msgspec.Struct, frozen=True):

@@ -10,6 +10,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from baremo.errors import UserError
+from baremo.masking import Masker
 from baremo.project_folder import Project
 from baremo.regression import RegressionTest, from_flag
 from baremo.text import digest
@@ -55,8 +56,9 @@ def convert(session: Session, conversation: Conversation, agent: str | None = No
     for path, known in made_from(project, conversation.workspace, conversation.id).items():
         if known.agent == grade.agent:
             return path, False
-    language = session.catalog().versions[conversation.workspace, grade.agent][-1].settings.language
-    test = from_flag(conversation, grade.agent, date.fromisoformat(grade.part), grade.result["flag"], language)
+    version = session.catalog().versions[conversation.workspace, grade.agent][grade.agent_version - 1]
+    language, mask = version.settings.language, Masker(project.settings.mask, conversation.turns, version)
+    test = from_flag(conversation, grade.agent, date.fromisoformat(grade.part), grade.result["flag"], language, mask)
     if test is None:
         raise UserError(
             f"The visitor had written nothing when {conversation.id} went wrong, so there is nothing to play."

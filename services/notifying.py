@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from baremo.alerts import Alert, frustration_alert
 from baremo.errors import Unavailable, UserError
+from baremo.masking import Masker
 from baremo.text import digest
 from baremo.transcript import Conversation
 from baremo.versions import Catalog
@@ -30,8 +31,9 @@ def queue_frustration_alerts(
         lane, topic = Lane(conversation.workspace, conversation.agent), f"frustration:{conversation.key}"
         turn = conversation.turn_of(grade.part)
         if grade.result["is_frustrated"] and turn and not outbox.has_topic(connection, topic):
-            language = catalog.versions[lane][-1].settings.language
-            alert = frustration_alert(conversation, turn.message.text, grade.result["signs"], language)
+            version = catalog.versions[lane][-1]
+            language, mask = version.settings.language, Masker(catalog.settings.mask, conversation.turns, version)
+            alert = frustration_alert(conversation, turn.message.text, grade.result["signs"], language, mask)
             destinations = [digest(each) for each in catalog.settings.destinations_for(*lane)]
             outbox.add(connection, lane, topic, destinations, alert, conversation.key, now)
 

@@ -4,7 +4,7 @@ import asyncio
 import re
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
@@ -92,7 +92,8 @@ async def _replay(
         replay.outcome, replay.detail = "failed", f"The agent did not call {', '.join(missing)}."
         return
     judge = judges[settings]
-    judging = Judging(as_case(test, chat.played, agent.language, instructions, clock.now()), judge.profile.limits)
+    case = as_case(test, chat.played, agent.language, instructions, clock.now())
+    judging = Judging(replace(case, masking=project.settings.mask), judge.profile.limits)
     if judging.is_done:
         replay.outcome, replay.detail = "failed", "The agent said nothing."
         return

@@ -8,6 +8,7 @@ from baremo.calls import Outcome, Reply
 from baremo.errors import UserError
 from baremo.judging import BYTES_PER_TOKEN
 from baremo.learnings import merge_request, read_merge, wording_of
+from baremo.masking import Masker
 from baremo.transcript import Conversation
 from baremo.versions import Catalog
 from baremo.work import REASONS
@@ -79,7 +80,8 @@ async def _merge(session: Session, worker: int, lane: Lane) -> str | None:
                 _store(connection, lane, known, new, [None] * len(new))
                 break
             thinking = min(limits.thinking_tokens, limits.context_tokens // 4)
-            request = merge_request([row["text"] for row in known], [row["text"] for row in new], thinking)
+            mask = Masker(session.project.settings.mask)  # They may have been written under other settings.
+            request = merge_request([mask(row["text"]) for row in known], [mask(row["text"]) for row in new], thinking)
             asked = await ask_within_budget(session, worker, lane, "learnings", judge, request)
             if asked is None:
                 return REASONS["no_budget"]

@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple, Protocol
 from zoneinfo import ZoneInfo
 
 from baremo.calls import Json
-from baremo.project import Waits
-from baremo.transcript import Conversation, Turn
+from baremo.project import Masking, Waits
+from baremo.transcript import Conversation, Turn, Upload
 from baremo.versions import Version
 from baremo.work import Work
 
@@ -27,6 +27,8 @@ class Case:
     waits: Waits
     zone: ZoneInfo
     previous: Json | None = None  # The current result, where the judge need not repeat what it holds.
+    masking: Masking = field(default_factory=Masking)
+    uploads: Mapping[str, Upload] | None = None  # By message id, once the files have been read.
 
     @property
     def turns_without_own_prompt(self) -> Sequence[Turn]:
@@ -59,6 +61,7 @@ class Brief:
     items_per_call: int | None = None  # The judge's `criteria_per_call` by default.
     focus: dict[str, int] = field(default_factory=dict)  # Where items are messages, each one's number.
     terms: Any = None  # Whatever else shapes the result, besides the rubric and the content.
+    unread_files: int = 0  # These must be read, and the case briefed again, before the judge is asked.
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from statistics import fmean
 
-from baremo import answers
+from baremo import answers, uploads
 from baremo.calls import Json
 from baremo.evidence import EVIDENCE_SCHEMA, Citation, check_citations
 from baremo.graders.base import Brief, Case, Due, Question, Result, Scope, Skip
@@ -48,11 +48,16 @@ def plan(case: Case) -> Skip | Due:
 
 @lru_cache(maxsize=256)
 def rubric_digest(version: Version) -> str:
-    return digest(_revisions(version), version.settings.language, version.instructions)
+    files = ["read_files"] if version.settings.evaluation.read_files else []
+    return digest(_revisions(version), version.settings.language, version.instructions, *files)
 
 
 def brief(case: Case) -> Brief:
-    return Brief(case.turns_without_own_prompt, _judgeable(case))
+    turns = case.turns_without_own_prompt
+    if case.uploads:
+        return Brief(uploads.attached(turns, case.uploads), _judgeable(case), terms=case.uploads)
+    unread = len(uploads.uploading(turns)) if case.version.settings.evaluation.read_files else 0
+    return Brief(turns, _judgeable(case), unread_files=unread)
 
 
 @lru_cache(maxsize=256)
@@ -98,7 +103,8 @@ def conclude(case: Case, results: Json) -> Result:
         outcome = "unknown" if key not in judged and criterion.type == "yes_no" else "unscored"
         rows.append(results.get(key) or _row(case.version, key, outcome))
     values = [row["score"] for row in rows if row["score"] is not None]
-    return Result(fmean(values) if values else None, {"summary": results["summary"], "criteria": rows})
+    files = {"files": uploads.report(case.uploads)} if case.uploads else {}
+    return Result(fmean(values) if values else None, {"summary": results["summary"], "criteria": rows} | files)
 
 
 def criterion_score(criterion: Criterion, outcome: str, points: int | None) -> float | None:
@@ -142,7 +148,7 @@ def _read_entry(case: Case, key: str, entry: Json, shown: Mapping[int, Turn]) ->
 
 def _support(citation: Citation, criterion: Criterion, case: Case) -> int:
     """The highest reliability that one checked citation allows."""
-    if citation.source in ("step_answer", "tool_result"):
+    if citation.is_from_file or citation.source in ("step_answer", "tool_result"):
         return 2
     if citation.message.role == "visitor":  # The name of an unread file is only the visitor's word too.
         return 1

@@ -31,6 +31,10 @@ def _evaluation(grade: Grade, conversation: Conversation) -> None:
         grounds = _grounds(row["reasoning"] or "The judge gave no result.", row, conversation)
         rows.append((row["criterion"], result, row["reliability"], grounds))
     table(("criterion", "result", "reliability", "why"), rows, indent=2)
+    for file in grade.result.get("files", ()):
+        if (turn := conversation.turn_of(file["message_id"])) and (file["problem"] or file["is_cut"]):
+            how = f"was not read: {file['problem']}" if file["problem"] else "was read only in part"
+            say(f"  {turn.message.file}, in message {turn.number}, {how}.", "yellow")
 
 
 def _objectives(grade: Grade, conversation: Conversation) -> None:

@@ -51,7 +51,7 @@ class AnthropicMessages:
             "model": self.profile.settings.model,
             "max_tokens": request.max_output_tokens,
             "system": request.system,
-            "messages": [{"role": "user", "content": request.user}],
+            "messages": [{"role": "user", "content": _with_images(request) if request.images else request.user}],
             "output_config": output,
         }
 
@@ -64,6 +64,14 @@ class AnthropicMessages:
         if stop != "end_turn":
             return Reply(_STOPS.get(stop, Outcome.INVALID), f"The judge stopped with {stop}.", usage)
         return Reply(Outcome.ANSWERED, "".join(b["text"] for b in response["content"] if b["type"] == "text"), usage)
+
+
+def _with_images(request: Request) -> list[Json]:
+    parts: list[Json] = []
+    for caption, jpeg in request.images:
+        source = {"type": "base64", "media_type": "image/jpeg", "data": jpeg}
+        parts += [{"type": "text", "text": caption}, {"type": "image", "source": source}]
+    return [*parts, {"type": "text", "text": request.user}]
 
 
 def _without_bounds(schema: Any) -> Any:

@@ -14,6 +14,7 @@ _TOO_LONG = re.compile(
     r"|(exceeds?|longer than) the (available )?context",
     re.I,
 )
+_NO_IMAGES = re.compile(r"image input is not supported|required for image input|not support (image|multimodal)", re.I)
 _CONTEXT_SIZE = re.compile(r"'n_ctx': (\d+)|maximum context length is (\d+)|> (\d+) maximum")
 
 
@@ -31,6 +32,8 @@ def status_reply(status: int, body: Any, headers: Mapping[str, str]) -> Reply:
     if status == 413 or _TOO_LONG.search(described):
         size = _CONTEXT_SIZE.search(described)
         return Reply(Outcome.TOO_LONG, text, context_tokens=int(size[size.lastindex or 0]) if size else None)
+    if _NO_IMAGES.search(described):  # Local servers answer this with a 500.
+        return Reply(Outcome.REJECTED, text)
     if status in (408, 409) or status >= 500:
         return Reply(Outcome.UNAVAILABLE, text, retry_after=retry_after(headers))
     if "content_filter" in described or "invalid_prompt" in described:

@@ -46,6 +46,7 @@ class Ollama(OpenAIChat):
             "model": settings.model,
             "messages": [
                 {"role": "system", "content": request.system},
+                *({"role": "user", "content": caption, "images": [jpeg]} for caption, jpeg in request.images),
                 {"role": "user", "content": request.user},
             ],
             "format": request.schema,

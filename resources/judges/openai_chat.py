@@ -42,7 +42,7 @@ class OpenAIChat:
             "model": settings.model,
             "messages": [
                 {"role": "system", "content": request.system},
-                {"role": "user", "content": request.user},
+                {"role": "user", "content": _with_images(request) if request.images else request.user},
             ],
             "response_format": {
                 "type": "json_schema",
@@ -85,3 +85,11 @@ class OpenAIChat:
             if filled % 256 in (0, 255):  # Context sizes are round, and a cut for another cause seldom is.
                 return Reply(Outcome.TOO_LONG, "The answer ran out of context.", usage, context_tokens=filled)
         return Reply(Outcome.TRUNCATED, f"The answer was cut off within {request.max_output_tokens:,} tokens.", usage)
+
+
+def _with_images(request: Request) -> list[Json]:
+    parts: list[Json] = [{"type": "text", "text": request.user}]
+    for caption, jpeg in request.images:
+        address = f"data:image/jpeg;base64,{jpeg}"
+        parts += [{"type": "text", "text": caption}, {"type": "image_url", "image_url": {"url": address}}]
+    return parts

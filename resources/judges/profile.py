@@ -61,6 +61,8 @@ def profile_of(settings: JudgeSettings | None, need_key: bool = True) -> Profile
         context_tokens=settings.context_tokens or (OLLAMA_CONTEXT_TOKENS if settings.provider == "ollama" else window),
         criteria_per_call=settings.criteria_per_call,
         thinking_tokens=0 if settings.effort == "none" or settings.provider == "recorded" else THINKING_TOKENS,
+        # This model bills an image as some thirty times the tokens that others do.
+        image_tokens=50_000 if "4o-mini" in settings.model else Limits.image_tokens,
     )
     return Profile(
         settings,

@@ -13,6 +13,7 @@ from baremo.clock import Clock
 from baremo.graders import GRADERS
 from baremo.work import Work
 from services.engine.desk import Desk
+from services.engine.files import read_files
 from services.engine.jobs import Assignment, Job, Tally
 from services.session import Session
 from warehouse import queue
@@ -54,10 +55,12 @@ async def _make_calls(desk: Desk, clock: Clock, on_progress: Callable[[Tally], N
         return job.is_sent
 
     async def call(job: Job) -> None:
-        assert job.request
         if job.pause:
             await clock.sleep(job.pause)
-        job.reply = await job.judge.ask(job.request, lambda: send(job))
+        if job.request:
+            job.reply = await job.judge.ask(job.request, lambda: send(job))
+        else:
+            job.uploads = await read_files(desk.session.project, job.judging.case.conversation, clock.now())
         back.append(job)
         any_back.set()
         if len(back) * 4 >= len(desk.in_hand):

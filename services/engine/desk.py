@@ -9,6 +9,7 @@ from baremo.calls import TROUBLE, Outcome, Reply
 from baremo.clock import day_end
 from baremo.errors import UserError
 from baremo.graders import GRADERS
+from baremo.judging import Judging
 from baremo.planning import plan_work
 from baremo.project import JudgeSettings
 from baremo.work import Priority, Status, Work
@@ -34,6 +35,7 @@ class Desk:
         self.judges: dict[JudgeSettings | None, Judge] = {}
         self.in_hand: dict[int | None, Job | None] = {}  # By work id, until its ending is committed.
         self._unfunded: list[Job] = []
+        self._unread: list[Job] = []
         self._short_of_funds: set[str] = set()
         self._endings: list[Ending] = []
         self._served: set[Lane] = set()
@@ -53,7 +55,11 @@ class Desk:
         with connection.transaction():
             if catalog.count_versions(connection) != sum(map(len, self.catalog.versions.values())):
                 self.catalog = self.session.catalog()
-            calls = [self._advance(job) for job in replied]
+            calls = [self._advance(job) for job in replied if job.reply]
+            for job in replied:
+                if not job.reply:  # Its files have been read.
+                    job.judging = Judging(copy_with(job.judging.case, uploads=job.uploads), job.judging.limits)
+                    self._begin(job)
             self._hand_back()
             deferred = len(self._endings)
             self._claim()
@@ -64,6 +70,7 @@ class Desk:
             queue.hold(connection, lane, *self.tally.stops[lane], self._now)
         for workspace in self._history_closed - closed:
             self.tally.ungraded["skipped", "needs_backfill"] += queue.skip_history(connection, workspace)
+        ready, self._unread = ready + self._unread, []
         return ready, len(self._endings) > deferred
 
     def is_wanted(self, job: Job) -> bool:
@@ -141,12 +148,17 @@ class Desk:
                 self._endings.append(Ending(work, conversation))
                 continue
             judging = recording.start_judging(work, conversation, self.catalog, judge.profile.limits, earlier[work.id])
-            job = self.in_hand[work.id] = Job(work, judge, judging)
-            if paid_for := recording.reusable(earlier[work.id], judging, self._now):
-                self.tally.reused += 1
-                self._endings.append(Ending(work, conversation, job.judging, paid_for))
-            else:
-                self._continue(job)
+            job = self.in_hand[work.id] = Job(work, judge, judging, earlier=earlier[work.id])
+            self._begin(job)
+
+    def _begin(self, job: Job) -> None:
+        if job.judging.brief.unread_files:
+            self._unread.append(job)
+        elif paid_for := recording.reusable(job.earlier, job.judging, self._now):
+            self.tally.reused += 1
+            self._endings.append(Ending(job.work, job.judging.case.conversation, job.judging, paid_for))
+        else:
+            self._continue(job)
 
     def _continue(self, job: Job) -> None:
         judging = job.judging

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from baremo.calls import Reply, Request
 from baremo.judging import Judging
-from baremo.transcript import Conversation
+from baremo.transcript import Conversation, Upload
 from baremo.work import JUDGE_TROUBLE, Work
 from resources.judges.judge import Judge
 from warehouse.grades import Grade
@@ -37,6 +37,8 @@ class Job:
     pause: float = 0
     setbacks: int = 0
     successes_before: int = 0  # The judge's count when this job's setbacks began.
+    earlier: list[Grade] = field(default_factory=list)
+    uploads: dict[str, Upload] | None = None  # A job with no request is out to have these read.
 
     @property
     def lane(self) -> Lane:

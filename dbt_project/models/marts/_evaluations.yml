@@ -21,6 +21,7 @@ models:
       - &model {name: model, data_type: text, description: The judge's model.}
       - {name: template_digest, data_type: text, description: Identifies the wording of the prompt template.}
       - {name: is_truncated, data_type: boolean, description: The transcript was shortened to fit the judge.}
+      - {name: unread_files, data_type: integer, description: "Uploads that `read_files` could not read, such as old or missing ones."}
       - {name: graded_at, data_type: timestamptz, description: When the result was stored.}
 
   - name: fct_criterion_results

@@ -14,5 +14,6 @@ select
     model,
     template_digest,
     is_truncated,
+    jsonb_array_length(jsonb_path_query_array(result, '$.files[*] ? (@.problem != null)')) as unread_files,
     graded_at
 from {{ ref('int_current_evaluations') }}
