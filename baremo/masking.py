@@ -20,7 +20,7 @@ from baremo.versions import Version
 
 
 class Masker:
-    """Call it on a text. Give it all of a conversation's turns, so that the numbers are the same wherever it is used."""
+    """Call it on a text. Give it all of a conversation, so that the numbers are the same wherever it is used."""
 
     def __init__(self, masking: Masking, turns: Sequence[Turn] = (), version: Version | None = None) -> None:
         self.masking = masking

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from resources import dbt
-from warehouse import changes
+from warehouse import access, changes
 from warehouse.connection import Connection, Lock, holding
 
 
@@ -33,6 +33,7 @@ def refresh_marts(connection: Connection, only: Collection[str] | None = None) -
         elif not is_rebuild and (idle := _idle_marts(connection)):
             arguments += ["--exclude", *idle]
         refresh = Refresh(conversations, dbt.invoke(connection, arguments))
+        access.apply(connection)
         if not only and not refresh.failures:
             changes.close_batch(connection, dbt.project_digest())
         return refresh

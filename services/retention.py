@@ -1,19 +1,42 @@
-"""Deletes what has been kept for as long as the project allows."""
+"""Deletes what has been kept for as long as the project allows. The marts follow at their next refresh."""
 
 from datetime import timedelta
 
+from services.forgetting import bury_rejected_rows, erasing, expire
 from services.session import Session
-from warehouse import quality, trials
+from warehouse import erasure, quality, trials
 from warehouse.connection import Lock, lock_until_commit
+
+# Loads wait while a batch is deleted.
+CONVERSATIONS_AT_ONCE = 500
 
 
 def enforce_retention(session: Session) -> int:
-    """Returns how many quality results were deleted. The marts follow at their next refresh."""
+    """Returns how many quality results and transcripts were deleted."""
+    trials.erase_expired(session.connection, session.clock.now())
+    return _delete_quality_results(session) + _delete_transcripts(session)
+
+
+def _delete_quality_results(session: Session) -> int:
     connection = session.connection
-    trials.erase_expired(connection, session.clock.now())
     oldest = session.clock.now() - timedelta(days=session.project.settings.retention.quality_days)
     if not quality.any_graded_before(connection, oldest):
         return 0
     with connection.transaction():
         lock_until_commit(connection, Lock.CATALOG)
         return quality.delete_graded_before(connection, oldest)
+
+
+def _delete_transcripts(session: Session) -> int:
+    connection, days, deleted = session.connection, session.project.settings.retention.transcript_days, 0
+    if days is None:
+        return 0
+    oldest = session.clock.now() - timedelta(days=days)
+    while erasure.quiet_since(connection, oldest, 1):
+        with erasing(connection):
+            keys = erasure.quiet_since(connection, oldest, CONVERSATIONS_AT_ONCE)
+            expire(connection, keys)
+        deleted += len(keys)
+    with connection.transaction():
+        bury_rejected_rows(connection, erasure.rejected_before(connection, oldest))
+    return deleted

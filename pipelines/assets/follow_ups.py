@@ -25,8 +25,8 @@ def learnings(
         merged = merge_due(session, config.at_once)
     faults = [f"{'/'.join(lane)}: {fault}" for lane, fault in merged.items() if fault]
     baremo.observer.merged(faults)
-    for fault in faults:
-        context.log.warning(fault)
+    if faults:  # A provider's error may repeat the prompt, and erasure does not reach Dagster's log.
+        context.log.warning("Some learnings were not merged. `baremo check` tries the judge.")
     return MaterializeResult(metadata={"agents_merged": len(merged) - len(faults), "agents_delayed": len(faults)})
 
 

@@ -83,7 +83,8 @@ def grades(
             session, graders, until, lambda so_far: baremo.observer.working("Grading", so_far.handled, due), tally=tally
         )
     for lane, stop in tally.stops.items():
-        context.log.warning(f"{'/'.join(lane)} is waiting: {stop.reason}. {stop.detail or ''}")
+        # A provider's error may repeat the prompt, and erasure does not reach Dagster's log.
+        context.log.warning(f"{'/'.join(lane)} is waiting: {stop.reason}. `baremo status` says more.")
     metadata = {key: {"graded": tally.graded[name]} for name, key in GRADES.items()}
     for key, values in (metadata | {WORK: _work_metadata(tally), JUDGE_CALLS: _call_metadata(tally)}).items():
         if key in selected:

@@ -10,7 +10,7 @@ from typer import Argument, Option, Typer
 
 from baremo.errors import Unavailable, UserError
 from pipelines import collect_garbage_rarely
-from pipelines.cli import grader_commands, trial_commands
+from pipelines.cli import grader_commands, privacy_commands, trial_commands
 from pipelines.cli.options import (
     HERE,
     Agent,
@@ -29,6 +29,8 @@ db = Typer(no_args_is_help=True, rich_markup_mode=None, help="The warehouse.")
 app.add_typer(db, name="db")
 app.add_typer(grader_commands.commands)
 app.add_typer(trial_commands.commands, name="trial")
+app.add_typer(privacy_commands.commands)
+db.add_typer(privacy_commands.db_commands)
 
 
 @app.callback()
@@ -233,6 +235,10 @@ def main() -> None:
 
         if isinstance(error, psycopg.OperationalError):
             error = Unavailable(f"Postgres failed: {error}\nWhat was committed is safe. Run the command again.")
+        if isinstance(error, psycopg.errors.InsufficientPrivilege):
+            error = UserError(
+                f"Postgres refused: {error.diag.message_primary}. Put a role that may do this in BAREMO_DATABASE_URL."
+            )
         if not isinstance(error, UserError | Unavailable):
             raise
         complain(str(error))

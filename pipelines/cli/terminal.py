@@ -59,13 +59,13 @@ def local_time(moment: datetime, zone: ZoneInfo) -> str:
     return moment.astimezone(zone).strftime("%Y-%m-%d %H:%M")
 
 
-def confirm(question: str) -> bool:
+def confirm(question: str, default: bool = True) -> bool:
     """With no terminal there is no one to ask, and the command itself is the request."""
     if not sys.stdin.isatty():
         return True
     from typer import confirm as ask
 
-    return ask(question, default=True)
+    return ask(question, default=default)
 
 
 class Activity:

@@ -1,0 +1,177 @@
+"""Erases a conversation or a visitor on request, and the words of conversations whose time is up."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from baremo.copies import copy_cutter
+from baremo.erasure import Tombstone, mark, without_words
+from baremo.errors import UserError
+from baremo.learnings import wording_of
+from baremo.transcript import Conversation
+from services.converting import made_from
+from services.session import Session
+from warehouse import catalog, erasure, grades, tombstones, transcripts
+from warehouse.connection import Connection, Lock, Row, holding, lock_until_commit
+
+# A shorter id might stand in a rejected row by chance, so there it counts only as the value of `visitor_id`.
+_DISTINCTIVE_ID = 6
+
+
+@dataclass
+class Forgotten:
+    workspace: str
+    conversations: list[Conversation]
+    rejected_rows: int
+    # What Baremo does not own, and leaves to a person.
+    regression_tests: list[Path] = field(default_factory=list)
+    applied_learnings: list[Row] = field(default_factory=list)
+
+
+def forget(
+    session: Session, identity: str, workspace: str | None, is_visitor: bool = False, dry_run: bool = False
+) -> Forgotten:
+    """`identity` is a visitor's id, or that of a conversation or a whole thread. Refresh the marts afterwards."""
+    connection = session.connection
+    with holding(connection, Lock.MARTS), erasing(connection), connection.transaction(force_rollback=dry_run):
+        workspace, conversations, rejected = _find(connection, identity, workspace, is_visitor)
+        keys, sources = [c.key for c in conversations], {c.thread_id or c.id for c in conversations}
+        is_part = not is_visitor and bool(conversations) and identity not in sources
+        until = max([session.clock.now(), *(t.message.stated_at or t.sent_at for c in conversations for t in c.turns)])
+        # A visitor who comes back starts afresh, and so does a thread.
+        stones = [Tombstone(mark("visitor", workspace, identity), None, until)] if is_visitor else []
+        for conversation in conversations:
+            source = mark("conversation", workspace, conversation.thread_id or conversation.id)
+            if is_part:
+                stones.append(_span(conversation))
+            else:
+                stones.append(Tombstone(source, None, until if conversation.thread_id else None))
+        if not conversations and not is_visitor:
+            sources = {identity}
+            stones.append(Tombstone(mark("conversation", workspace, identity)))
+        tombstones.add(connection, stones)
+
+        erasure.take_from_workers(connection, keys)
+        wordings = _wordings(conversations, grades.of_conversations(connection, keys))
+        erasure.delete_conversations(connection, keys)
+        cut = _cutter(conversations, identity, *(row["content"] for row in rejected))
+        learnings = _withdraw_wordings(connection, wordings, cut, keep_decided=False)
+        erasure.cut_from_errors(connection, cut)
+        bury_rejected_rows(connection, [row["content"] for row in rejected])
+        erasure.drop_rejected_rows(connection, workspace, sources)
+        erasure.delete_from_marts(connection, keys, [learning["learning_key"] for learning in learnings])
+    ids = {conversation.id for conversation in conversations} or (set() if is_visitor else {identity})
+    tests = [path for each in sorted(ids) for path in made_from(session.project, workspace, each)]
+    applied = [learning for learning in learnings if learning["status"] == "applied" and learning["lost_its_text"]]
+    return Forgotten(workspace, conversations, len({row["content"] for row in rejected}), tests, applied)
+
+
+def expire(connection: Connection, keys: list[int]) -> None:
+    """Delete these conversations' words, and keep their scores. Call it while `erasing`."""
+    erasure.take_from_workers(connection, keys)
+    conversations = list(transcripts.read_conversations(connection, keys).values())
+    graded = grades.of_conversations(connection, keys)
+    tombstones.add(connection, [_span(conversation)._replace(since=None) for conversation in conversations])
+    erasure.delete_words(connection, keys, {grade.grade_id: without_words(grade.result) for grade in graded})
+    cut = _cutter(conversations)
+    # What a person decided stays, so that a discarded learning does not come back.
+    _withdraw_wordings(connection, _wordings(conversations, graded), cut, keep_decided=True)
+    erasure.cut_from_errors(connection, cut)
+    sources = defaultdict(set)
+    for conversation in conversations:
+        sources[conversation.workspace].add(conversation.thread_id or conversation.id)
+    for workspace, ids in sources.items():
+        bury_rejected_rows(
+            connection, [r["content"] for r in erasure.rejected_rows_of(connection, workspace, ids, None)]
+        )
+        erasure.drop_rejected_rows(connection, workspace, ids)
+
+
+def bury_rejected_rows(connection: Connection, contents: list[str]) -> None:
+    tombstones.add(connection, [Tombstone(mark("row", "", content)) for content in contents])
+    erasure.blank_rejected_rows(connection, contents)
+
+
+@contextmanager
+def erasing(connection: Connection) -> Iterator[None]:
+    """A transaction with no load and no merge of learnings under way, since either could write the words again."""
+    with holding(connection, Lock.LEARNINGS), connection.transaction():
+        lock_until_commit(connection, Lock.CATALOG)
+        yield
+
+
+def _find(
+    connection: Connection, identity: str, workspace: str | None, is_visitor: bool
+) -> tuple[str, list[Conversation], list[Row]]:
+    known, noun = list(catalog.read_workspaces(connection)), "visitor" if is_visitor else "conversation"
+    if workspace and workspace not in known:
+        raise UserError(f"There is no workspace {workspace!r}. Choose from {', '.join(known)}.")
+    pattern = None
+    if is_visitor:
+        before = r"(?<![[:alnum:]._-])" if len(identity) >= _DISTINCTIVE_ID else r'visitor_id"\s*:\s*"?'
+        pattern = rf"{before}{re.escape(identity)}(?![[:alnum:]@_-])"
+    found = []
+    for name in [workspace] if workspace else known:
+        keys = (erasure.of_visitor if is_visitor else erasure.of_source_id)(connection, name, identity)
+        conversations = sorted(transcripts.read_conversations(connection, keys).values(), key=lambda each: each.id)
+        sources = {c.thread_id or c.id for c in conversations} | (set() if is_visitor else {identity})
+        found.append((name, conversations, erasure.rejected_rows_of(connection, name, sources, pattern)))
+    buried = tombstones.find(
+        connection, [mark("visitor" if is_visitor else "conversation", n, identity) for n in known]
+    )
+    candidates = (
+        [each for each in found if each[1]]
+        or [each for each in found if each[2]]
+        or [each for each in found if mark("visitor" if is_visitor else "conversation", each[0], identity) in buried]
+    )
+    if not candidates:
+        hint = "" if is_visitor else " For a visitor's id, add --visitor."
+        raise UserError(f"There is no {noun} {identity!r}{f' in {workspace}' if workspace else ''}.{hint}")
+    if len(candidates) > 1:
+        names = " and ".join(name for name, _, _ in candidates)
+        raise UserError(f"{names} each have a {noun} {identity!r}. Choose one with --workspace.")
+    return candidates[0]
+
+
+def _span(conversation: Conversation) -> Tombstone:
+    """Covers its own messages, and not the later ones of its thread."""
+    source = mark("conversation", conversation.workspace, conversation.thread_id or conversation.id)
+    times = [turn.message.stated_at or turn.sent_at for turn in conversation.turns] or [conversation.last_message_at]
+    return Tombstone(source, min(times), max(times))
+
+
+def _wordings(conversations: list[Conversation], graded: list[grades.Grade]) -> set[tuple[str, str, str]]:
+    """Those of replaced grades too, which nothing else ties to their conversation."""
+    workspaces = {conversation.key: conversation.workspace for conversation in conversations}
+    return {
+        (workspaces[grade.conversation_key], grade.agent, wording_of(text)[0])
+        for grade in graded
+        for text in grade.result.get("recommendations", ())
+    }
+
+
+def _withdraw_wordings(
+    connection: Connection, wordings: set[tuple[str, str, str]], cut: Callable[[str], str], keep_decided: bool
+) -> list[Row]:
+    """A learning that other conversations support stays, in their words. Returns those touched, as they were."""
+    learnings = erasure.drop_wordings(connection, wordings)
+    for learning in learnings:
+        text, applied = learning["text"], learning["applied_text"]
+        if learning["lost_its_text"]:
+            is_kept = keep_decided and learning["status"] != "pending"
+            text = learning["other_text"] or (cut(text) if is_kept else None)
+            applied = cut(applied) if applied and is_kept else None
+        erasure.reword_learning(connection, learning["learning_key"], text, applied)
+    return learnings
+
+
+def _cutter(conversations: list[Conversation], *others: str) -> Callable[[str], str]:
+    @cache  # Made on first use, since it is slow for many conversations and seldom needed.
+    def cutter() -> Callable[[str], str]:
+        return copy_cutter([*others, *(t for c in conversations for turn in c.turns for t in turn.message.texts)])
+
+    return lambda text: cutter()(text)
