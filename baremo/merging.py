@@ -65,7 +65,9 @@ def merge(
     for excerpt in excerpts:
         if excerpt.details:
             details = _updated(details, excerpt.details)
-    merged = replace(conversation, turns=turns, end_marker_at=marker, details=details)
+    if conversation.is_expired and not turns:
+        return conversation
+    merged = replace(conversation, turns=turns, end_marker_at=marker, details=details, is_expired=False)
     if turns == conversation.turns or (conversation.turns and not conversation.is_history):
         return merged
     # History is settled at the first load, and a recent message makes it live again.

@@ -90,6 +90,9 @@ def plan_work(work: Work, conversation: Conversation, catalog: Catalog, now: dat
             last_message_at=conversation.last_message_at,
         )
 
+    if conversation.is_expired and not conversation.details.is_test:
+        settled = becomes("skipped", "transcript_deleted") if work.grade_id is None else becomes("graded")
+        return replace(settled, last_message_at=work.last_message_at)
     if conversation.details.is_test:
         return becomes("skipped", "test_conversation")
     current = catalog.current(work.workspace, work.agent)

@@ -101,6 +101,7 @@ class Conversation:
     is_history: bool = False
     thread_id: str | None = None  # The source's own id, where `split_after` cut this out of a longer thread.
     has_lost_rows: bool = False  # A row of it was rejected, and is neither mended nor given up.
+    is_expired: bool = False  # Retention has deleted its messages, and kept its scores.
 
     @property
     def started_at(self) -> datetime:

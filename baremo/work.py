@@ -64,6 +64,7 @@ REASONS = {
     "no_agent_reply": "No reply from the agent was delivered.",
     "no_visitor_message": "The visitor wrote nothing that this grader reads.",
     "test_conversation": "It is marked as a test.",
+    "transcript_deleted": "Its messages were older than `retention.transcript_days`, and have been deleted.",
     "needs_backfill": "It is history beyond one day's budget. `baremo backfill` grades it.",
     "judge_refused": "The judge refused five times. `baremo retry` asks again.",
     "judge_invalid": "The judge gave five answers that could not be used. `baremo retry` asks again.",

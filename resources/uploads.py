@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from baremo.errors import UserError
+from baremo.readers.files import encoding_of
 from baremo.text import storable
 from baremo.transcript import Image, Upload
 from baremo.uploads import MAX_CHARS, MAX_IMAGE_SIDE
@@ -15,6 +16,7 @@ from resources import documents
 
 MAX_PIXELS = 64_000_000
 MAX_PARTS = 2000  # Pages, paragraphs or table rows.
+_SAMPLE_BYTES = 4 * MAX_CHARS
 _IMAGE_FORMATS = ("JPEG", "PNG", "WEBP", "GIF")
 _PLAIN_SUFFIXES = (".txt", ".md", ".csv")
 
@@ -107,10 +109,4 @@ def _document(content: bytes, suffix: str, content_type: str) -> Upload:
 
 
 def _decoded(content: bytes) -> Iterator[str]:
-    from charset_normalizer import from_bytes
-
-    # Left to choose among all code pages, a short Spanish text is taken for another language's.
-    best = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if best is None:
-        raise _NotRead("its encoding is not UTF-8, UTF-16 or Windows-1252")
-    yield str(best).replace("\r\n", "\n")
+    yield content.decode(encoding_of(content[:_SAMPLE_BYTES]), errors="replace").lstrip("\ufeff").replace("\r\n", "\n")

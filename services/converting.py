@@ -41,6 +41,8 @@ def made_from(project: Project, workspace: str, conversation_id: str) -> dict[Pa
 def convert(session: Session, conversation: Conversation, agent: str | None = None) -> tuple[Path, bool]:
     """Returns the test's file, and whether it is new. Of several flagged days, the latest is used."""
     connection, project = session.connection, session.project
+    if conversation.is_expired:
+        raise UserError(f"The messages of {conversation.id} have been deleted by retention, so none can be played.")
     current = {item.grade_id for item in work.of_conversations(connection, [conversation.key])}
     flagged = [
         grade

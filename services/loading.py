@@ -22,6 +22,7 @@ from baremo.text import counted, storable
 from baremo.transcript import Conversation
 from baremo.work import Work
 from services.grouping import by_conversation
+from services.screening import Screen
 from services.session import Session
 from warehouse import changes, loads, rejections, threads, transcripts, work
 from warehouse.connection import Lock, lock_until_commit
@@ -57,6 +58,14 @@ class LoadReport:
     @property
     def went_wrong(self) -> bool:
         return bool(self.error or self.rejected)
+
+    @property
+    def counts(self) -> str:
+        """For logs, which erasure does not reach: a cause or an error may repeat what a visitor wrote."""
+        if self.error:
+            return "A file or source was not loaded. `baremo status` says why."
+        rejected = f" {counted(self.rejected, 'row')} set aside: see `baremo rejected`." if self.rejected else ""
+        return f"{counted(self.conversations, 'conversation')}, {counted(self.new_messages, 'new message')}.{rejected}"
 
     def describe(self) -> str:
         name = Path(self.file).name
@@ -144,7 +153,7 @@ class _Loader:
     def __init__(self, session: Session, placement: Placement, origin: Origin) -> None:
         self.connection, self.placement, self.origin = session.connection, placement, origin
         self.catalog, self.now = session.catalog(), session.clock.now()
-        self.report = LoadReport(origin.name)
+        self.report, self.screen = LoadReport(origin.name), Screen(self.connection)
         self.load_id = loads.begin_load(self.connection, origin.name, origin.stamp, placement.digest, self.now)
 
     def excerpts_of(self, items: Iterable[Item]) -> Iterator[Excerpt]:
@@ -171,6 +180,7 @@ class _Loader:
         workspace, ids = batch[0][0].workspace, [excerpts[0].conversation_id for excerpts in batch]
         if self.report.rejected:
             rejections.place(self.connection, self.load_id, workspace, ids)
+        batch = self.screen.conversations(batch, splits_threads=self.placement.source.split_gap is not None)
         batch = self._split([own for excerpts in batch if (own := [e for e in excerpts if e.messages or e.ends])])
         if (
             self.report.rejected
@@ -185,7 +195,9 @@ class _Loader:
         report = self.report
         if self.origin.is_full_copy:
             rejections.drop_unplaced(self.connection, self.load_id, report.file)
-        if not (report.conversations or report.rejected):
+        if self.screen.left_out:
+            report.notes.append(f"left out {counted(self.screen.left_out, 'message')} that had been erased")
+        elif not (report.conversations or report.rejected):
             report.notes.append("it holds no messages")
         counts = {name: number for name, number in vars(report).items() if isinstance(number, int)}
         # The data checks ask for both sides of a conversation, which one posted message cannot have.
@@ -313,6 +325,7 @@ class _Loader:
         changes.note_conversations(self.connection, [conversation.key for conversation in changed])
 
     def _set_aside(self, rejected: list[Rejection]) -> None:
+        rejected = self.screen.rejections(rejected)
         rejections.set_aside(self.connection, self.load_id, self.report.file, rejected)
         rows = [rejection for rejection in rejected if not rejection.is_copy]
         self.report.rejected += len(rows)

@@ -8,7 +8,7 @@ from psycopg.sql import Literal as Value
 from baremo.text import digest
 from warehouse import tables
 from warehouse.connection import Connection, column, value
-from warehouse.tables import MARTS, OPERATIONAL, Table
+from warehouse.tables import MARTS, OPERATIONAL, OWNER, Table
 
 Level = Literal["scores", "analyst", "administrator"]
 
@@ -21,7 +21,6 @@ PERSONAL = {
 }
 _HIDDEN = {"analyst": QUOTES, "scores": QUOTES | PERSONAL}
 _SCHEMAS = (*OPERATIONAL, MARTS, "baremo_dagster")
-_OWNER = "(select relowner from pg_class where oid = 'baremo_grading.migrations'::regclass)"
 
 
 class Grant(NamedTuple):
@@ -37,7 +36,7 @@ def grants(connection: Connection) -> list[Grant]:
 
 
 def is_owner(connection: Connection) -> bool:
-    return bool(value(connection, f"select pg_has_role({_OWNER}, 'usage')"))
+    return bool(value(connection, f"select pg_has_role({OWNER}, 'usage')"))
 
 
 def role_exists(connection: Connection, role: str) -> bool:
@@ -48,7 +47,7 @@ def is_unconfinable(connection: Connection, role: str) -> bool:
     """Whether it can read past any policy or column privilege."""
     query = f"""
         select 1 from pg_roles where pg_has_role(%s, oid, 'member') and (
-            rolsuper or rolbypassrls or rolname = 'pg_read_all_data' or oid = {_OWNER} or (rolname <> %s and rolname in (
+            rolsuper or rolbypassrls or rolname = 'pg_read_all_data' or oid = {OWNER} or (rolname <> %s and rolname in (
                 select role_name from baremo_grading.access where level = 'administrator'
             ))
         )
@@ -153,10 +152,10 @@ def _confine(connection: Connection, mart: Table, readers: list[Grant]) -> None:
 
 
 def _owns(connection: Connection, role: str) -> bool:
-    return bool(value(connection, f"select pg_get_userbyid({_OWNER}) = %s", [role]))
+    return bool(value(connection, f"select pg_get_userbyid({OWNER}) = %s", [role]))
 
 
 def _run(connection: Connection, statement: str, role: str) -> None:
-    owner = Identifier(value(connection, f"select pg_get_userbyid({_OWNER})"))
+    owner = Identifier(value(connection, f"select pg_get_userbyid({OWNER})"))
     schemas = SQL(", ").join(map(Identifier, _SCHEMAS))
     connection.execute(SQL(statement).format(role=Identifier(role), schemas=schemas, owner=owner))

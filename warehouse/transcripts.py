@@ -90,6 +90,7 @@ def read_conversations(connection: Connection, keys: Collection[int]) -> dict[in
             is_history=row["is_history"],
             thread_id=row["thread_id"],
             has_lost_rows=row["has_lost_rows"],
+            is_expired=row["is_expired"],
         )
         for row in rows(connection, query, [list(keys)])
     }
@@ -154,6 +155,7 @@ def _record(conversation: Conversation) -> Row:
         "loaded_version": conversation.loaded_version,
         "end_marker_at": conversation.end_marker_at,
         "is_history": conversation.is_history,
+        "is_expired": conversation.is_expired,
         "started_at": conversation.started_at,
         "last_message_at": conversation.last_message_at,
         "times_estimated": conversation.times_estimated,

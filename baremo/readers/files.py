@@ -91,7 +91,7 @@ def records_of(file: File, file_type: str | None, encoding: str | None, check: H
 def _text_records(
     stream: IO[bytes], sample: bytes, name: str, file_type: str | None, chosen: str | None, check: HeaderCheck
 ) -> Records:
-    encoding = chosen or _encoding_of(sample)
+    encoding = chosen or encoding_of(sample)
     start = sample[:4096].decode(encoding, "replace").lstrip("\ufeff")
     is_named_json = PurePath(name).suffix.lower() in (".json", ".jsonl", ".ndjson")
     is_json = file_type != "csv" and bool(file_type or is_named_json or _STARTS_AS_JSON.match(start))
@@ -109,7 +109,7 @@ def _text_records(
         ) from None
 
 
-def _encoding_of(sample: bytes) -> str:
+def encoding_of(sample: bytes) -> str:
     if sample.isascii():
         return "utf-8"
     import chardet

@@ -66,7 +66,7 @@ def transcripts(
         reports += load_inbox(session) + pull_all(session, config.sweep, progress)
     for report in reports:
         baremo.observer.loaded(report)
-        (context.log.warning if report.went_wrong else context.log.info)(report.describe())
+        (context.log.warning if report.went_wrong else context.log.info)(report.counts)
     yield MaterializeResult(
         asset_key=CONVERSATIONS,
         metadata={

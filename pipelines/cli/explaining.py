@@ -22,7 +22,8 @@ def show(folder: Path, conversation_id: str, workspace: str | None) -> None:
         start, end = (local_time(at, zone) for at in (conversation.started_at, conversation.last_message_at))
         span = "with no times" if conversation.times_estimated else f"{start} to {end} ({zone.key})"
         say(f"{conversation.id}, with {conversation.workspace}/{conversation.agent}", "bold")
-        say(f"{counted(len(conversation.turns), 'message')}, {span}")
+        extent = f"{counted(len(conversation.turns), 'message')}, {span}"
+        say(REASONS["transcript_deleted"] if conversation.is_expired else extent)
         for work in sorted(found.work, key=lambda work: list(GRADERS).index(work.grader)):
             _show_work(found, work, catalog)
         if all(work.grader != "quality" for work in found.work):
