@@ -42,7 +42,7 @@ def mark(kind: Literal["conversation", "visitor", "row"], workspace: str, identi
 def surviving(excerpts: list[Excerpt], tombstones: Sequence[Tombstone]) -> list[Excerpt]:
     """Without the messages that were erased, or any line that brings nothing else."""
     kept = []
-    for excerpt in excerpts:
+    for excerpt in (row for joined in excerpts for row in joined.rows()):
         messages = [m for m in excerpt.messages if not any(stone.covers(m) for stone in tombstones)]
         marker = Message("", "system", stated_at=excerpt.ends_at)
         if messages or not (excerpt.messages or any(stone.covers(marker) for stone in tombstones)):

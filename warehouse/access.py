@@ -132,7 +132,7 @@ def _confine(connection: Connection, mart: Table, readers: list[Grant]) -> None:
     others = """
         alter table {} enable row level security;
         create policy baremo_others on {} using (
-            (select rolname from pg_roles where rolname = any({}::name[]) and pg_has_role(oid, 'member') limit 1) is null
+            not exists (select from pg_roles where rolname = any({}::name[]) and pg_has_role(oid, 'member'))
         )
     """
     connection.execute(SQL(others).format(table, table, Value([reader.role for reader in readers])))

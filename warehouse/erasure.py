@@ -15,7 +15,7 @@ from warehouse.tables import MARTS, OPERATIONAL, Table
 # Spend must still add up, so these rows stay and no longer point to the conversation.
 LEDGER = {"judge_calls", "reservations"}
 # What outlives a transcript, once its words are taken out. Any other table's rows go with it.
-SCORES = LEDGER | {"conversations", "grades", "work", "reviews"}
+SCORES = LEDGER | {"conversations", "grades", "work", "reviews", "labels"}
 _KEYS = "conversation_key = any(%(keys)s::bigint[])"
 
 

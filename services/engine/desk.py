@@ -1,6 +1,7 @@
 """One worker's side of the queue: claims work, moves each job along, and reserves its next call."""
 
 from collections import Counter, defaultdict
+from dataclasses import replace as copy_with
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -55,11 +56,11 @@ class Desk:
         with connection.transaction():
             if catalog.count_versions(connection) != sum(map(len, self.catalog.versions.values())):
                 self.catalog = self.session.catalog()
-            calls = [self._advance(job) for job in replied if job.reply]
             for job in replied:
-                if not job.reply:  # Its files have been read.
+                if not job.call:  # Its files have been read.
                     job.judging = Judging(copy_with(job.judging.case, uploads=job.uploads), job.judging.limits)
                     self._begin(job)
+            calls = [self._advance(job) for job in replied if job.call]
             self._hand_back()
             deferred = len(self._endings)
             self._claim()

@@ -18,7 +18,8 @@ async def read_files(project: Project, conversation: Conversation, now: datetime
     unopened = passed_over(conversation.turns, settings.files.max_age_days, now)
     where = (project.folder / settings.files.folder, settings.allowed_hosts, settings.files.images)
     return {
-        turn.message.id: unopened.get(turn.message.id)
-        or await loop.run_in_executor(_READERS, read_upload, str(turn.message.file), *where)
+        turn.message.id: unopened[turn.message.id]
+        if turn.message.id in unopened
+        else await loop.run_in_executor(_READERS, read_upload, str(turn.message.file), *where)
         for turn in uploading(conversation.turns)
     }

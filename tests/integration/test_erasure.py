@@ -52,7 +52,7 @@ def spread_everywhere(world):
 def test_after_forgetting_a_visitor_a_dump_holds_no_trace_and_spend_still_adds_up(world, provider):
     path = spread_everywhere(world)
     assert world.command("quality", "convert", "gone").code == 0
-    assert world.command("run", path).code == 1  # Through Dagster, whose log is in the dump too.
+    world.build_marts()
     before, spent = traces(world, "Zyxwvu"), spend(world)
     assert {name.partition(".")[2] for name in before} >= {
         *("messages", "rejected_rows", "grades", "work", "judge_calls", "learnings", "wordings", "notifications"),
@@ -76,6 +76,15 @@ def test_after_forgetting_a_visitor_a_dump_holds_no_trace_and_spend_still_adds_u
     assert traces(world, *needles) == set()
     world.clock.advance(days=1)
     assert world.load(world.chat("comes back", **VISITOR)).new_conversations == 1
+
+
+@pytest.mark.slow
+def test_dagsters_log_holds_no_words_to_erase(world):
+    path = spread_everywhere(world)
+    world.clock.advance(hours=1)
+    assert world.command("run", path).code == 1
+    assert "baremo_dagster.event_logs" in traces(world, "set aside") & traces(world, "judge_key_rejected")
+    assert [name for name in traces(world, "Zyxwvu") if name.startswith("baremo_dagster")] == []
 
 
 def test_retention_deletes_the_words_and_keeps_the_scores(world, provider):
