@@ -117,7 +117,7 @@ class Judging:
             else:
                 return reply
         outcome = reply.outcome
-        if request.images and outcome in (Outcome.REJECTED, Outcome.REFUSED, Outcome.TOO_LONG):
+        if self.blames_images(reply):
             self._leave_out_images(_NO_ROOM if outcome is Outcome.TOO_LONG else "the judge did not take images")
             return reply
         if outcome is Outcome.TOO_LONG:
@@ -132,6 +132,11 @@ class Judging:
         if self._attempts >= MAX_ATTEMPTS or self._overflows >= MAX_OVERFLOWS:
             self.failure = Failure(outcome, reply.text)
         return reply
+
+    def blames_images(self, reply: Reply) -> bool:
+        """Whether the last request may get through without its images, which `accept` then leaves out."""
+        has_images = bool(self._sent and self._sent[0].images)
+        return has_images and reply.outcome in (Outcome.REJECTED, Outcome.REFUSED, Outcome.TOO_LONG)
 
     def result(self) -> Result:
         return self.grader.conclude(self.case, self.brief.settled | self.results)

@@ -121,6 +121,11 @@ def claim_one(connection: Connection, worker: int, work_id: int) -> list[Work]:
     return [Work(*row) for row in connection.execute(query, {"worker": worker, "id": work_id})]
 
 
+def lost_claims(connection: Connection, worker: int, ids: list[int | None]) -> set[int | None]:
+    query = "select id from baremo_grading.work where id = any(%s::bigint[]) and claimed_by = %s"
+    return set(ids).difference(column(connection, query, [ids, worker])) if ids else set()
+
+
 def lock_claimed(connection: Connection, worker: int, ids: Collection[int]) -> tuple[dict[int, Work], set[int]]:
     """This worker's work as it now stands, and the ids of that which a load has locked for now."""
     mine, parameters = (

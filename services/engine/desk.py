@@ -61,6 +61,7 @@ class Desk:
                     job.judging = Judging(copy_with(job.judging.case, uploads=job.uploads), job.judging.limits)
                     self._begin(job)
             calls = [self._advance(job) for job in replied if job.call]
+            self._drop_erased()
             self._hand_back()
             deferred = len(self._endings)
             self._claim()
@@ -181,7 +182,7 @@ class Desk:
             self._put_back_unwanted(job)
         elif reply.outcome is Outcome.NOT_RECORDED:
             self._put_back(job, "waiting", "judge_not_recorded", reply.text, self._tomorrow(job))
-        elif reply.outcome in TROUBLE:
+        elif reply.outcome in TROUBLE and not job.judging.blames_images(reply):
             self._set_back(job, reply)
         else:
             reply, job.setbacks = job.judging.accept(reply), 0
@@ -203,6 +204,13 @@ class Desk:
             self.tally.stops.setdefault(job.lane, verdict.stop)
         job.work = replace(job.work, setbacks=job.work.setbacks + 1)
         self._put_back(job, verdict.status, verdict.stop.reason, verdict.stop.detail, verdict.due_at)
+
+    def _drop_erased(self) -> None:
+        """Erasure takes claims away, and what has been erased must not be sent again."""
+        lost = queue.lost_claims(self.connection, self.worker, [job.work.id for job in self._unfunded])
+        self._unfunded = [job for job in self._unfunded if job.work.id not in lost]
+        for work_id in lost:
+            del self.in_hand[work_id]
 
     def _fund(self) -> list[Job]:
         """Reserve the worst case of each call. A job stays unfunded while other reservations are in its way."""

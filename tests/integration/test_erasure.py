@@ -118,7 +118,9 @@ def test_retention_deletes_the_words_and_keeps_the_scores(world, provider):
     "reply", [lambda asked: quoting(asked, in_prose=True), lambda _: Error(400, {"message": WORDS})]
 )
 @pytest.mark.parametrize("expires", [False, True])
-def test_an_answer_that_arrives_after_erasure_is_paid_for_and_not_stored(world, provider, reply, expires):
+def test_an_answer_that_arrives_after_erasure_is_paid_for_and_neither_stored_nor_retried(
+    world, provider, reply, expires
+):
     def erase_meanwhile(asked):
         world.do(enforce_retention) if expires else world.do(forget, "c1", None)
         return reply(asked)
