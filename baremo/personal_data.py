@@ -57,18 +57,25 @@ _DATE_OR_AMOUNT = re.compile(
     | (?<![\d.,])\d[\d.,]{0,20}[ ]?(?:€|(?:de[ ])?(?:pesos|euros|reais|d[oó]ll?ar|USD|EUR|COP|MXN|BRL|ARS|CLP))""",
     re.X | re.I,
 )
+_SIX_DIGITS = re.compile(r"\d(?:\W{0,3}\d){5}")  # Every phone number and id has them.
 # How far before a number its label may stand.
 _LABEL_REACH = 40
 
 
 def may_hold_any(text: str, masking: Masking) -> bool:
-    """A quick look, which is all that most conversations need under the default."""
-    return masking.emails or masking.phones or masking.national_ids or bool(_LONG_NUMBER.search(text))
+    """A quick look, which is all that most texts need."""
+    return bool(
+        (masking.cards and _LONG_NUMBER.search(text))
+        or (masking.emails and ("@" in text or "%40" in text))
+        or ((masking.phones or masking.national_ids) and _SIX_DIGITS.search(text))
+    )
 
 
 def find(text: str, masking: Masking, question: str = "", known: Container[tuple[str, str]] = ()) -> list[Found]:
     """In order. A bare number counts where `question` asked for one, or its kind and value are `known`."""
     found: list[Found] = []
+    if not may_hold_any(text, masking):
+        return found
 
     def take(matches: Iterator[Found]) -> None:
         nonlocal text

@@ -6,6 +6,7 @@ import pytest
 
 from services.forgetting import forget
 from services.retention import enforce_retention
+from tests.integration.test_sources import pull, say, theirs  # noqa: F401
 from tests.support.privacy import grade_everything, quoting, turn_everything_on
 from tests.support.provider import Error
 from warehouse import binaries, embedded, tables
@@ -145,6 +146,14 @@ def test_one_conversation_of_a_thread_is_forgotten_and_the_thread_goes_on(world)
     world.clock.advance(days=1)
     world.load([*thread, world.row("visitor", "new", "t")])
     assert world.column(stored) == ["new"]
+
+
+def test_a_pull_from_a_table_does_not_bring_a_forgotten_conversation_back(world, theirs, say):  # noqa: F811
+    say(WORDS)
+    pull(world)
+    world.do(forget, "c1", None)
+    say("Una fila más")  # Its slice is read again.
+    assert (pull(world).notes, traces(world, "Zyxwvu")) == (["left out 2 messages that had been erased"], set())
 
 
 def test_a_rejected_row_that_names_no_conversation_is_erased_with_its_neighbour(world):
