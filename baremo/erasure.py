@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from baremo.merging import CARRIED, Excerpt
 from baremo.text import digest
-from baremo.transcript import Message
+from baremo.transcript import Conversation, Message
 
 DELETED = "(deleted)"
 
@@ -37,6 +37,15 @@ class Tombstone(NamedTuple):
 
 def mark(kind: Literal["conversation", "visitor", "row"], workspace: str, identity: str) -> str:
     return digest(kind, workspace, identity)
+
+
+def covering(conversation: Conversation, since: datetime | None, until: datetime | None) -> list[Tombstone]:
+    """A message dated in the future gets one of its own, so that the times before it stay open."""
+    span = Tombstone(
+        mark("conversation", conversation.workspace, conversation.thread_id or conversation.id), since, until
+    )
+    misdated = {turn.message.stated_at for turn in conversation.turns if not span.covers(turn.message)}
+    return [span, *(Tombstone(span.digest, at, at) for at in misdated)]
 
 
 def surviving(excerpts: list[Excerpt], tombstones: Sequence[Tombstone]) -> list[Excerpt]:

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from baremo.copies import copy_cutter
-from baremo.erasure import Tombstone, mark, without_words
+from baremo.erasure import Tombstone, covering, mark, without_words
 from baremo.errors import UserError
 from baremo.learnings import wording_of
 from baremo.transcript import Conversation
@@ -41,15 +41,12 @@ def forget(
         workspace, conversations, rejected = _find(connection, identity, workspace, is_visitor)
         keys, sources = [c.key for c in conversations], {c.thread_id or c.id for c in conversations}
         is_part = not is_visitor and bool(conversations) and identity not in sources
-        until = max([session.clock.now(), *(t.message.stated_at or t.sent_at for c in conversations for t in c.turns)])
+        now = session.clock.now()
         # A visitor who comes back starts afresh, and so does a thread.
-        stones = [Tombstone(mark("visitor", workspace, identity), None, until)] if is_visitor else []
+        stones = [Tombstone(mark("visitor", workspace, identity), None, now)] if is_visitor else []
         for conversation in conversations:
-            source = mark("conversation", workspace, conversation.thread_id or conversation.id)
-            if is_part:
-                stones.append(_span(conversation))
-            else:
-                stones.append(Tombstone(source, None, until if conversation.thread_id else None))
+            span = (conversation.started_at, conversation.last_message_at) if is_part else (None, now)
+            stones += covering(conversation, *span) if conversation.thread_id else covering(conversation, None, None)
         if not conversations and not is_visitor:
             sources = {identity}
             stones.append(Tombstone(mark("conversation", workspace, identity)))
@@ -75,7 +72,7 @@ def expire(connection: Connection, keys: list[int]) -> None:
     erasure.take_from_workers(connection, keys)
     conversations = list(transcripts.read_conversations(connection, keys).values())
     graded = grades.of_conversations(connection, keys)
-    tombstones.add(connection, [_span(conversation)._replace(since=None) for conversation in conversations])
+    tombstones.add(connection, [stone for c in conversations for stone in covering(c, None, c.last_message_at)])
     erasure.delete_words(connection, keys, {grade.grade_id: without_words(grade.result) for grade in graded})
     cut = _cutter(conversations)
     # What a person decided stays, so that a discarded learning does not come back.
@@ -135,13 +132,6 @@ def _find(
         names = " and ".join(name for name, _, _ in candidates)
         raise UserError(f"{names} each have a {noun} {identity!r}. Choose one with --workspace.")
     return candidates[0]
-
-
-def _span(conversation: Conversation) -> Tombstone:
-    """Covers its own messages, and not the later ones of its thread."""
-    source = mark("conversation", conversation.workspace, conversation.thread_id or conversation.id)
-    times = [turn.message.stated_at or turn.sent_at for turn in conversation.turns] or [conversation.last_message_at]
-    return Tombstone(source, min(times), max(times))
 
 
 def _wordings(conversations: list[Conversation], graded: list[grades.Grade]) -> set[tuple[str, str, str]]:

@@ -142,7 +142,9 @@ def test_one_conversation_of_a_thread_is_forgotten_and_the_thread_goes_on(world)
     world.do(forget, "t@2027-03-04T15:00:00Z", None)
     world.load(thread)
     assert world.column(stored) == ["first", "third"]
-    assert len(world.do(forget, "t", None).conversations) == 2
+    thread.append(world.row("visitor", "misdated", "t", sent_at=world.ago(days=-900)))
+    world.load(thread)
+    assert len(world.do(forget, "t", None).conversations) == 3
     world.clock.advance(days=1)
     world.load([*thread, world.row("visitor", "new", "t")])
     assert world.column(stored) == ["new"]
