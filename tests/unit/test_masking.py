@@ -78,6 +78,7 @@ PIECES = ["4111 1111 1111 1111", "378282246310005", "ana@example.com", "+57 300 
 
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=6), st.data())
 def test_any_quote_of_masked_text_leads_back_to_the_pieces_it_covers(pieces, data):
+    pieces = [*pieces, PIECES[0]]
     said = turns(("visitor", "; ".join(pieces)))
     mask = Masker(ALL, said)
     shown = mask.turns(said)[0].message.text.split("; ")
