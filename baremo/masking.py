@@ -5,18 +5,22 @@ same, and nothing about a value can be worked out from its placeholder.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 from msgspec.structs import replace
 
+from baremo.calls import Json
 from baremo.evidence import find_quote, spellings
 from baremo.personal_data import Found, find, may_hold_any, replaced
 from baremo.project import Masking
 from baremo.text import to_json
 from baremo.transcript import Turn
 from baremo.versions import Version
+
+# Stands for a whole value, where any part of it may be personal.
+MASK = "[masked]"
 
 
 class Masker:
@@ -109,6 +113,11 @@ class Masker:
             start = start + growth if start >= after else min(start, found.start)
             end = max(end, after) + growth if end > found.start else end
         return text[start:end]
+
+
+def masked_record(record: Json, known_keys: Container[str], is_harmless: Callable[[str, Any], bool]) -> Json:
+    """Shows only which fields were filled. An unknown key may be personal too."""
+    return {key if key in known_keys else MASK: v if is_harmless(key, v) else MASK for key, v in record.items()}
 
 
 def _texts(turn: Turn) -> list[str]:

@@ -9,10 +9,9 @@ from typing import Annotated, Any
 import msgspec
 
 from baremo.calls import Json
+from baremo.masking import MASK, masked_record
 from baremo.text import parse_json, shorten, storable
 from baremo.trials.contract import REQUEST_ID, REVIEW_STATUS, STATUSES, Contract
-
-MASK = "[masked]"
 
 
 class Status(StrEnum):
@@ -96,7 +95,7 @@ def traced(attempt: Attempt, contract: Contract, is_real: bool) -> Attempt:
 
 
 def _masked(record: Json, contract: Contract) -> Json:
-    def shown(key: str, value: Any) -> Any:
-        return value if contract.is_absent(value) or (key == REVIEW_STATUS and value in STATUSES) else MASK
+    def is_harmless(key: str, value: Any) -> bool:
+        return contract.is_absent(value) or (key == REVIEW_STATUS and value in STATUSES)
 
-    return {key if key in contract.schema["properties"] else MASK: shown(key, value) for key, value in record.items()}
+    return masked_record(record, contract.schema["properties"], is_harmless)

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from baremo.calls import BLOCKING, Json, Outcome, Reply, Request
-from baremo.trials.attempts import MASK, Attempt, Status, answered_in_json
+from baremo.masking import MASK, Masker
+from baremo.project import Masking
+from baremo.trials.attempts import Attempt, Status, answered_in_json
 from baremo.trials.configuration import Configuration, Frozen
 from baremo.trials.folder import Trial
 from resources.judges.judge import Judge
@@ -42,10 +44,12 @@ class Prompted:
         self.session, self.worker, self.frozen = session, worker, frozen
         self.lane = Lane(trial.workspace, f"trial:{trial.name}")
         self.judge = (_DiscreetJudge if trial.is_real else Judge)(model_profile(frozen.settings))
+        # Only cards, since emails, phones and ids may be the very fields that are to be prepared.
+        self.masking = Masking(cards=trial.is_real and session.project.settings.mask.cards)
         self.concurrency = self.judge.profile.concurrency
 
     async def attempt(self, request: Json) -> Attempt | None:
-        asked = self.frozen.request(request["request_id"], request["text"])
+        asked = self.frozen.request(request["request_id"], Masker(self.masking)(request["text"]))
         metered = await ask_within_budget(self.session, self.worker, self.lane, "trial", self.judge, asked)
         if metered is None:
             return None

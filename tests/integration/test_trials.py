@@ -294,6 +294,14 @@ def test_real_requests_are_declared_masked_and_erased(bench, world, provider):
     assert (bench.run().due, bench.measure().tasks, holding_the_request()) == (0, 3, set())
 
 
+def test_a_card_in_a_real_request_does_not_reach_the_model(bench, provider):
+    bench.prompt()
+    bench.settings |= {"data": "real", "authorisation": "Data protection officer", "retention_days": 30}
+    bench.cases["evaluation"] = [CASE | {"request": f"{CASE['request']} Card: 4111 1111 1111 1111"}]
+    bench.run()
+    assert {("[card 1]" in asked.user, ANA["email"] in asked.user) for asked in provider.requests} == {(True, True)}
+
+
 def test_another_schema_runs_through_dagster_into_the_marts(bench, world):
     fields = {"plate": {"type": "string"}, "parts": {"type": ["array", "string"]}, "why": {"type": "string"}}
     schema = {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
