@@ -15,6 +15,8 @@ from baremo.transcript import Conversation, Details, Message, Turn
 
 # Starts the id of a message that a trace only carried as history. The rest is TRACE/CONTENT.
 CARRIED = "carried:"
+# In ID#PART, sorts a reply after the message whose id it shares, and after that message's files.
+REPLY_PART = 100
 _SERIAL_ID = re.compile(r"(\D*)(\d{1,30})(?:#(\d{1,9}))?", re.ASCII)
 
 
@@ -88,9 +90,13 @@ def text_digest(text: str) -> str:
 def identified(messages: Iterable[Message]) -> list[Message]:
     """Give a message with no id one made of its time, content and occurrence."""
     seen: dict[str, int] = {}
-    result = []
+    result, messages = [], list(messages)
+    asked = {message.id for message in messages if message.role == "visitor"}
     for message in messages:
-        if not message.id:
+        if message.id and message.role != "visitor" and message.id in asked:
+            # Some logs number the exchange. A reply is no edit of its question.
+            message = msgspec.structs.replace(message, id=f"{message.id}#{REPLY_PART}")
+        elif not message.id:
             content = digest(message.stated_at, message.content)[:16]
             seen[content] = occurrence = seen.get(content, 0) + 1
             message = msgspec.structs.replace(message, id=f"{content}-{occurrence}")

@@ -94,6 +94,12 @@ def unwrapped(record: Record, mapping: Mapping) -> Iterator[Record]:
     yield record
 
 
+def _is_mapped(record: Record, mapping: Mapping) -> bool:
+    """A team's own rows may also have columns, such as `event` and `account`, by which a product is known."""
+    may_be_chatwoots = "role" not in record and ("message_type" in record or "messages" in record)
+    return mapping.reads(tuple(record)) and bool(mapping.columns or not may_be_chatwoots)
+
+
 class _Translator:
     def __init__(self, placement: Placement, mapped: RecordReader, chosen: Format | None) -> None:
         self.source, self.mapped, self.chosen = placement.source, mapped, chosen
@@ -109,7 +115,7 @@ class _Translator:
                     continue
                 for record in unwrapped(item, mapping):
                     found = self.chosen or format_with(tuple(record))
-                    if found and (self.chosen or not (mapping.columns and mapping.reads(tuple(record)))):
+                    if found and (self.chosen or not _is_mapped(record, mapping)):
                         yield from self._translated(line, record, found)
                     else:
                         yield self.mapped.read(line, record)

@@ -112,6 +112,10 @@ def _text_records(
 def encoding_of(sample: bytes) -> str:
     if sample.isascii():
         return "utf-8"
+    # One cut character must not garble every other accent in the file.
+    as_utf8 = sample.decode(errors="replace")
+    if b"\x00" not in sample and len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) > 2 * as_utf8.count("\ufffd"):
+        return "utf-8"
     import chardet
 
     found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS, no_match_encoding="utf-8")

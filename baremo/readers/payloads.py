@@ -9,6 +9,7 @@ from baremo.readers.messages import read_messages
 from baremo.readers.reading import Reading
 from baremo.readers.times import settle_order
 from baremo.readers.values import BadRow, Record, inner, unpacked
+from baremo.text import to_json
 from baremo.transcript import Message
 
 _READING = Reading(OWN_NAMES, UTC, lambda date: settle_order(date, ()))
@@ -25,7 +26,7 @@ _FLATTENED = re.compile(r"(system|developer|user): |role='")
 
 
 def input_messages(payload: Any) -> list[Message]:
-    payload = unpacked(payload)
+    payload = _unpacked(payload)
     # A lone `content` names no speaker, and some frameworks fill it with a placeholder.
     is_placeholder = isinstance(payload, dict) and payload.keys() == {"content"}
     return _read([*_instructions(payload), *([] if is_placeholder else _items(payload, "user"))])
@@ -33,15 +34,26 @@ def input_messages(payload: Any) -> list[Message]:
 
 def output_messages(payload: Any) -> list[Message]:
     """What the agent added. A graph's output repeats the whole conversation before that."""
-    payload = unpacked(payload)
-    messages = _read(_items(payload, "assistant"))
+    messages = _read(_items(_unpacked(payload), "assistant"))
     last_visitor = max((position for position, m in enumerate(messages, 1) if m.role == "visitor"), default=0)
     return [message for message in messages[last_visitor:] if message.role != "system"]
+
+
+def structured_output(payload: Any) -> str | None:
+    """An object with an application's own keys, in which nothing says which part is the reply."""
+    payload = unpacked(payload)
+    known = (*_KEYS["assistant"], *_MESSAGE_KEYS, "type")
+    return to_json(payload) if isinstance(payload, dict) and payload and payload.keys().isdisjoint(known) else None
 
 
 def response_instructions(payload: Any) -> list[Message]:
     """OpenAI's Responses API gives the instructions back with the output."""
     return _read(_instructions(unpacked(payload)))
+
+
+def _unpacked(payload: Any) -> Any:
+    """Exports give a message such as "2", a choice from a menu, as a number."""
+    return str(payload) if type(payload) in (int, float) else unpacked(payload)
 
 
 def _instructions(payload: Any) -> list[Record]:

@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from baremo.merging import Excerpt, text_digest
-from baremo.readers import values
+from baremo.readers import payloads, values
 from baremo.readers.mapping import Mapping
 from baremo.readers.messages import CONTENT_KEYS, PLAIN_KEYS, as_text, read_messages
 from baremo.readers.placement import Placement
@@ -119,7 +119,8 @@ def _read_pair(excerpt: Excerpt, record: Record, reading: Reading) -> None:
                 else:
                     excerpt.messages.append(replace(message, id=row_id or ""))
     excerpt.is_whole = "conversation_id" not in record
-    excerpt.conversation_id = _content_id(excerpt.messages) if excerpt.is_whole else _required_id(record)
+    # By its id, a row whose answer is filled in later is still the same conversation.
+    excerpt.conversation_id = (row_id or _content_id(excerpt.messages)) if excerpt.is_whole else _required_id(record)
 
 
 def _read_conversation(excerpt: Excerpt, record: Record, reading: Reading) -> None:
@@ -141,8 +142,16 @@ def _read_conversation(excerpt: Excerpt, record: Record, reading: Reading) -> No
                 excerpt.ends, excerpt.ends_at = True, reading.moment(item)
         except BadRow as fault:
             raise BadRow(f"message {position}: {fault}") from None
-    excerpt.messages, excerpt.is_whole = messages, True
+    if messages and messages[-1].role != "agent":  # A logged request has its reply beside it.
+        messages += payloads.output_messages({key: record.get(key) for key in ("choices", "response", "output")})
+    excerpt.messages, excerpt.is_whole = _without_shared_ids(messages), True
     excerpt.conversation_id = _conversation_id(record, is_whole=True) or _content_id(messages)
+
+
+def _without_shared_ids(messages: list[Message]) -> list[Message]:
+    """One reply logged in pieces gives each the same id. Within a transcript they are not edits of one another."""
+    first = {message.id: message for message in reversed(messages)}
+    return [m if not m.id or first[m.id].content == m.content else replace(m, id="") for m in messages]
 
 
 def _details(record: Record) -> Details | None:

@@ -22,6 +22,9 @@ _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001
 _EPOCH_SECONDS = (1e8, 4.1e9)
 _SPREADSHEET_DAYS = (26_700, 73_000)
 _CLOCK = re.compile(r"\d\d?:\d\d")
+# A spreadsheet or database gives a plain date the time of midnight.
+_MIDNIGHT = re.compile(r"[T ](?:0?0:00(?::00(?:\.0+)?)?(?:Z|\+00(?::00)?)?|12:00(?::00)? AM)$")
+_DOTTED_CLOCK = re.compile(r"(?<= )(\d\d?)\.(\d\d)(?:\.(\d\d))?(?=\D*$)")
 
 # Asked for with the date that needs it, since finding it out takes a pass over the file.
 OrderOf = Callable[[str], DateOrder]
@@ -31,8 +34,9 @@ def moment(record: Record, key: str, zone: tzinfo, order_of: OrderOf) -> datetim
     text = label(record, key)
     if text is None:
         return None
-    if key == "sent_at" and "time_of_day" in record and not _CLOCK.search(text.replace("00:00:00", "")):
-        text = f"{text.removesuffix('T00:00:00')} {label(record, 'time_of_day') or ''}".strip()
+    if key == "sent_at" and "time_of_day" in record and (clock := label(record, "time_of_day")):
+        day = _MIDNIGHT.sub("", text)
+        text = text if _CLOCK.search(day) else f"{day} {clock}"
     try:
         parsed = _parse(text, order_of)
         instant = (parsed if parsed.tzinfo else parsed.replace(tzinfo=zone)).astimezone(UTC)
@@ -70,6 +74,8 @@ def _parse(text: str, order_of: OrderOf) -> datetime:
             return _from_number(text)
         if match := _YEAR_LAST.search(text):
             text = text.replace(match[0], _year_first(match, order_of), 1)
+    if "." in text:  # 10.30 would pass for ten o'clock and a fraction of a second.
+        text = _DOTTED_CLOCK.sub(lambda clock: f"{clock[1]:0>2}:{clock[2]}:{clock[3] or '00'}", text)
     try:
         return datetime.fromisoformat(text)
     except ValueError:
@@ -101,6 +107,8 @@ def _from_words(text: str) -> datetime:
     if len(text) > 100 or not re.search(r"[^\W\d_]{3}|\d{4}[/.-]", text):  # Nothing tells the day from the month.
         raise ValueError(text)
     text = re.sub(r"(?i)\b([ap])\.\s?m\b\.?", r"\1m", text)
+    # A weekday adds nothing, and Tuesday's "mar" would pass for March.
+    text = re.sub(r"(?i)^[^\W\d_]+(?:-feira)?\.?,\s(?=\d)|\ba las?\b|(?<=:\d\d)\s?(?:hrs?|hs)\b\.?", " ", text)
     # dateutil would read GMT-5 as five hours east. JavaScript adds the zone's name in brackets.
     text = re.sub(r"(?:GMT|UTC)(?=[+-])|\s\(.*\)$", "", text)
     # dateutil fills what is missing from a default, so a date is whole only if two defaults agree.

@@ -71,6 +71,8 @@ def rows_of_trace(spans: list[Span]) -> Iterator[Record]:
             )
         return  # Such as a health check.
     said = _with_answer(_exchange(spans, calls, thread, asked), outer)
+    if not any(message.role == "agent" for message in said):
+        said += _structured_answer([*outer, *reversed(thread)])
     instructions = next(filter(None, (call.instructions for call in (*thread, *outer))), [])
     start = next((message.stated_at for message in said), opening.span.start)
     carried = [replace(message, stated_at=start) for message in instructions + opening.history]
@@ -194,6 +196,14 @@ def _with_answer(said: list[Message], outer: list[Call]) -> list[Message]:
         return [*said[:-1], replace(last, text=answer.text)]
     times = [moment for call in outer for moment in (call.span.start, call.span.end)]
     return [*said, replace(answer, stated_at=max(_known(*times, *(m.stated_at for m in said)), default=None))]
+
+
+def _structured_answer(calls: list[Call]) -> list[Message]:
+    """Kept whole, or the visitor would seem to have had no reply."""
+    for call in calls:
+        if text := payloads.structured_output(call.span.output):
+            return [Message("", "agent", text, call.span.end or call.span.start)]
+    return []
 
 
 def _known(*times: datetime | None) -> list[datetime]:

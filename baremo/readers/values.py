@@ -13,13 +13,15 @@ Record = dict[str, Any]
 
 FLAGS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1_0", "si", "sim", "s", "verdadero", "verdadeiro"), True),
-    **dict.fromkeys(("false", "f", "no", "n", "0", "0_0", "nao", "falso", "null"), False),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0_0", "nao", "falso"), False),
 }
 IN_A_SOURCE = "to its source in baremo.yaml (`baremo init --from FILE` proposes one)"
 
 # macOS writes an accent apart from its letter. It is the same text.
 composed = partial(unicodedata.normalize, "NFC")
 
+# How database clients, pandas, R and spreadsheets write an empty cell. As a `message_id`, it would make all rows one.
+_ABSENT = frozenset(("", "NULL", "null", "\\N", "None", "NaN", "nan", "NaT", "NA", "<NA>", "N/A", "#N/A"))
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d", re.IGNORECASE)
 
 
@@ -74,12 +76,12 @@ def shown(value: Any) -> str:
 
 
 def label(record: Record, key: str) -> str | None:
-    """A short piece of text, such as a name. Blank is absent."""
+    """A short piece of text, such as a name. Blank is absent, and so is NULL."""
     value = record.get(key)
     if value is None:
         return None
     if type(value) is str:
-        return composed(value.strip()) or None
+        return None if (value := value.strip()) in _ABSENT else composed(value)
     if isinstance(value, bool | list | dict):
         raise BadRow(f"`{key}` is {shown(value)}; write text or a number")
     # Past 15 digits a float has lost some, and its exponent shows that.
@@ -116,7 +118,7 @@ def nested(record: Record, key: str, kind: type[list[Any]] | type[Record]) -> An
     value = record.get(key)
     if isinstance(value, str):
         try:
-            value = parse_json(value) if value.strip() else None
+            value = None if value.strip() in _ABSENT else parse_json(value)
         except ValueError as error:
             raise BadRow(f"`{key}` is not valid JSON: {error}") from None
     if value is not None and not isinstance(value, kind):

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from baremo.merging import REPLY_PART
 from baremo.readers.formats.helpdesk import content_with, is_named_bot
+from baremo.readers.messages import as_text
 from baremo.readers.times import utc_moment
 from baremo.readers.values import BadRow, Record, flag, inner, label, objects, shown, unpacked
 from baremo.sources import Source
@@ -56,11 +58,28 @@ def _message(message: Record, conversation: Record, source: Source) -> Iterator[
     }
     role = None if kind == "activity" or flag(message, "private") else _role(kind, message, sender, source)
     files = [a.get("data_url") or a.get("file_type") or "file" for a in objects(message, "attachments")]
-    if role and (message.get("content") or files):
-        text = content_with(message.get("content"), files)
+    # Buttons, cards and forms are kept apart from the text, and so is what the visitor chose or filled in.
+    attributes = _attributes(message)
+    offered = [f"- {line}" for line in _lines(attributes.get("items"), "title", "label", "description")]
+    said = "\n".join(filter(None, (as_text(message.get("content")), *offered)))
+    if role and (said or files):
+        text = content_with(said, files)
         yield row | {"message_id": message.get("id"), "role": role, "text": text, "failed": _failed(message)}
+        if role != "visitor" and (chosen := _chosen(attributes.get("submitted_values"))):
+            yield row | {"message_id": f"{label(message, 'id')}#{REPLY_PART}", "role": "visitor", "text": chosen}
     elif row["ended"]:
         yield row
+
+
+def _lines(items: object, *keys: str) -> list[str]:
+    records = [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+    lines = (": ".join(as_text(item[key]) for key in keys if item.get(key)) for item in records)
+    return list(filter(None, lines))
+
+
+def _chosen(submitted: object) -> str:
+    """A button has a title, and a form's field a name and a value."""
+    return "\n".join(_lines(submitted, "title") or _lines(submitted, "name", "value"))
 
 
 def _role(kind: str, message: Record, sender: Record, source: Source) -> str | None:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from baremo.readers.formats.helpdesk import content_with, is_named_bot
 from baremo.readers.limits import MAX_MESSAGE_CHARS
-from baremo.readers.values import BadRow, Record, inner, label, objects
+from baremo.readers.messages import as_text
+from baremo.readers.values import BadRow, Record, inner, objects
 from baremo.sources import Source
 from baremo.text import storable
 
@@ -29,7 +30,7 @@ def translate(conversation: Record, source: Source) -> Iterator[Record]:
     times = [item["created_at"] for item in (conversation, *parts) if isinstance(item.get("created_at"), int)]
     first = opening | {"id": f"source-{opening.get('id')}", "created_at": min(times, default=None)}
     for part in (first, *parts):
-        text = _text(label(part, "body") or "")
+        text = _text(as_text(part.get("body")).strip())
         files = [file.get("url") or file.get("name") for file in objects(part, "attachments")]
         if (text or files) and "note" not in str(part.get("part_type")).split("_"):
             author = inner(part, "author")
