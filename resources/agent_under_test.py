@@ -1,13 +1,8 @@
 """Talks to the user's own agent, for regression tests."""
 
 import asyncio
-import inspect
-import os
 import pkgutil
-import sys
-import threading
-from collections.abc import Callable, Mapping
-from concurrent.futures import Future
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -15,11 +10,12 @@ from uuid import uuid4
 import aiohttp
 
 from baremo.calls import Json
-from baremo.errors import Unavailable, UserError
+from baremo.errors import Unavailable
 from baremo.project import Endpoint
 from baremo.text import parse_json, storable, to_json
 from baremo.transcript import Message, ToolCall
 from resources.documents import plain_text
+from resources.user_code import FunctionFailed, bearer_headers, call_function, make_importable
 
 MAX_TOOL_ROUNDS = 8
 
@@ -77,14 +73,12 @@ class Chat:
         self._take(await self._post(str(self.endpoint.url), body))
 
     async def _python_reply(self) -> None:
-        if str(self.folder) not in sys.path:
-            sys.path.append(str(self.folder))
+        make_importable(self.folder)
+        name, messages = str(self.endpoint.function), [dict(message) for message in self.history]
         try:
-            function = pkgutil.resolve_name(str(self.endpoint.function))
-            answer = await _in_daemon_thread(function, [dict(message) for message in self.history])
-            answer = await answer if inspect.isawaitable(answer) else answer
-        except (Exception, SystemExit) as error:  # The user's code can fail in any way.
-            raise Unavailable(f"{self.endpoint.function} failed: {type(error).__name__}: {error}") from None
+            answer = await call_function(name, lambda: pkgutil.resolve_name(name)(messages))
+        except FunctionFailed as error:
+            raise Unavailable(f"{name} failed: {error}") from None
         self._take(storable(answer))
 
     def _take(self, answer: Any) -> None:
@@ -99,11 +93,7 @@ class Chat:
         self._record("agent", (answer["reply"] or "").strip())
 
     async def _post(self, url: str, body: Json) -> Any:
-        headers = {}
-        if variable := self.endpoint.api_key_env:
-            if not os.environ.get(variable):
-                raise UserError(f"The agent's key is missing. Put it in the environment: export {variable}=...")
-            headers["Authorization"] = f"Bearer {os.environ[variable].strip()}"
+        headers = bearer_headers(self.endpoint.api_key_env)
         try:
             async with (
                 aiohttp.ClientSession(headers=headers, trust_env=True) as http,
@@ -122,18 +112,3 @@ class Chat:
 
     def _record(self, role: Any, text: str, **fields: Any) -> None:
         self.played.append(Message(str(len(self.played) + 1), role, text, **fields))
-
-
-async def _in_daemon_thread(function: Callable[[Any], Any], argument: Any) -> Any:
-    """Unlike asyncio's own threads, one that is stuck does not keep the command from ending."""
-    outcome: Future[Any] = Future()
-    outcome.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            outcome.set_result(function(argument))
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(outcome)

@@ -1,14 +1,12 @@
 """The user's own HTTP endpoint."""
 
-import os
-
 import aiohttp
 
 from baremo.calls import Json
-from baremo.errors import UserError
 from baremo.trials.attempts import Attempt, Status, answered_in_json
 from baremo.trials.configuration import Configuration
 from resources.judges.errors import retry_after
+from resources.user_code import bearer_headers
 
 MAX_BYTES = 2**20
 
@@ -16,10 +14,7 @@ MAX_BYTES = 2**20
 class Endpoint:
     def __init__(self, settings: Configuration) -> None:
         self.settings, self.concurrency = settings, settings.concurrency or 4
-        token = os.environ.get(settings.token_env or "", "").strip()
-        if settings.token_env and not (token and token.isascii() and token.isprintable()):
-            raise UserError(f"The endpoint's token is missing or garbled: export {settings.token_env}=...")
-        self._headers = {"Authorization": f"Bearer {token}"} if token else {}
+        self._headers = bearer_headers(settings.token_env)
         self._client: aiohttp.ClientSession | None = None
 
     async def attempt(self, request: Json) -> Attempt:
