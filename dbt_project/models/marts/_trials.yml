@@ -101,3 +101,54 @@ models:
       - *output_tokens
       - *cost_usd
       - *review_seconds
+
+unit_tests:
+  - name: quality_counts_finished_tasks_and_cost_counts_them_all
+    model: agg_trial_configurations
+    given:
+      - &one_configuration {input: ref('stg_trial_configurations'), rows: [{configuration_key: 1}]}
+      - input: ref('fct_trial_tasks')
+        format: csv
+        rows: |
+          configuration_key,case_set,case_id,status,outcome,is_provisional,abstained,critical_errors,attempts,cost_usd
+          1,evaluation,a,finished,accepted,true,true,{},3,1
+          1,evaluation,a,finished,accepted_after_correction,false,false,{},1,1
+          1,evaluation,b,finished,rejected,true,false,{duplicate},1,1
+          1,evaluation,c,to_rerun,rejected,true,true,{duplicate},1,1
+          1,evaluation,d,waiting,,true,false,{},2,1
+          1,development,e,finished,accepted,false,false,{},1,0.5
+          2,evaluation,a,finished,accepted,true,false,{},1,9
+    expect:
+      format: csv
+      rows: |
+        case_set,cases,tasks,accepted,corrected,rejected,provisional,abstentions,critical_tasks,tasks_to_rerun,attempts,cost_usd
+        evaluation,2,3,1,1,1,2,1,1,1,8,5
+        development,1,1,1,0,0,0,0,0,0,1,0.5
+
+  - name: only_the_tasks_of_changed_trials_are_rebuilt
+    model: fct_trial_tasks
+    given:
+      - *one_configuration
+      - input: source('baremo_grading', 'trial_results')
+        rows:
+          - {configuration_key: 1, task_key: 1, outcome: accepted, attempts: 3}
+          - {configuration_key: 2, task_key: 2, outcome: rejected, attempts: 1}
+    expect:
+      rows:
+        - {task_key: 1, outcome: accepted, attempts: 3}
+
+  - name: an_attempt_has_its_own_status_and_time_and_its_tasks_decision
+    model: fct_trial_attempts
+    given:
+      - *one_configuration
+      - input: source('baremo_grading', 'trial_results')
+        rows:
+          - {configuration_key: 1, task_key: 1, status: finished, seconds: 61, decision: rejected}
+      - input: source('baremo_grading', 'trial_attempts')
+        rows:
+          - {task_key: 1, attempt: 1, status: timed_out, seconds: 60}
+          - {task_key: 1, attempt: 2, status: answered, seconds: 1}
+    expect:
+      rows:
+        - {attempt: 1, status: timed_out, seconds: 60, decision: rejected}
+        - {attempt: 2, status: answered, seconds: 1, decision: rejected}
