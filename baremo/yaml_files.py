@@ -1,13 +1,16 @@
 """Reads a YAML file into a model, and explains each fault by its line."""
 
 import difflib
+import re
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
+from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import ScalarNode
 
 from baremo.errors import UserError
 from baremo.text import storable
@@ -16,9 +19,28 @@ Model = TypeVar("Model", bound=BaseModel)
 Location = tuple[int | str, ...]
 
 
-def read_yaml(path: Path, model: type[Model]) -> Model:
+class _WithoutThousands(RoundTripConstructor):
+    def construct_float(self, node: ScalarNode) -> float:
+        if re.fullmatch(r"[-+]?[1-9]\d{0,2}\.\d{3}", text := node.value):
+            raise ValueError(
+                f"{text}, on line {node.start_mark.line + 1}, can be read in two ways. "
+                f"Write {text.replace('.', '')} for thousands, or {text}0 for decimals"
+            )
+        return float(self.construct_yaml_float(node))
+
+
+_WithoutThousands.add_constructor("tag:yaml.org,2002:float", _WithoutThousands.construct_float)
+
+
+def read_yaml(path: Path, model: type[Model], refuse_thousands: bool = False) -> Model:
+    """`refuse_thousands` is for amounts copied from people's text, where 2.000 may well be two thousand."""
+    yaml = YAML()
+    if refuse_thousands:
+        yaml.Constructor = _WithoutThousands
     try:
-        document = YAML().load(path.read_bytes())
+        document = yaml.load(path.read_bytes())
+    except ValueError as error:  # Also a date that does not exist.
+        raise UserError(f"{path.name}: {error}.") from None
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from None
     except MarkedYAMLError as error:

@@ -47,7 +47,7 @@ def refuse_real_data(folder: Path) -> None:
         has_real_trial = any(trial["authorisation"] for trial in trials.read_trials(connection).values())
         if has_real_trial or transcripts.any_without_mark(connection, MARK):
             raise UserError(
-                "This database holds real conversations, and the demo would mix its own in. "
+                "This database holds real conversations or requests, and the demo would mix its own in. "
                 "Unset BAREMO_DATABASE_URL, and use a new folder."
             )
 

@@ -20,8 +20,8 @@ def work_needs_run(session: Session) -> str | None:
         return "a worker died"
     if outbox.any_due(connection, session.clock.now()):
         return "a notification is due"
-    # Each running trial is a worker too, but grades nothing.
-    if len(column(connection, holders(Lock.WORKER))) > len(column(connection, holders(Lock.TRIAL))):
+    # Each running trial is a worker too, but grades nothing. A second run that waits for its lock is none yet.
+    if len(column(connection, holders(Lock.WORKER))) > len(set(column(connection, holders(Lock.TRIAL)))):
         return None  # It claims whatever falls due, and its run then refreshes the marts.
     if queue.due_lanes(connection, session.clock.now(), list(GRADERS), heed_holds=True):
         return "work is due"

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from psycopg.types.json import Jsonb
 
+from baremo.masking import MASK
 from baremo.trials.cases import CaseSet
 from baremo.trials.folder import Trial
 from baremo.trials.report import Entrant, Result
@@ -35,7 +36,7 @@ def note_change(connection: Connection, trial_key: int) -> None:
 
 def read_revisions(connection: Connection, trial_key: int) -> list[Row]:
     query = """
-        select case_key, case_id, case_set, request_digest, label_digest, label_reason, digest, is_current
+        select case_key, case_id, case_set, request_digest, label_digest, label_reason, digest, is_real
         from baremo_grading.trial_cases where trial_key = %s order by case_key
     """
     return rows(connection, query, [trial_key])
@@ -55,6 +56,24 @@ def write_cases(connection: Connection, trial_key: int, kept: list[int], new: li
         """,
         [trial_key, Jsonb(new)],
     )
+
+
+def mark_as_real(connection: Connection, trial_key: int) -> None:
+    """Requests that ran as synthetic before they were declared real come under its masking and retention too."""
+    query = """
+        with marked as (
+            update baremo_grading.trial_cases set is_real = true
+            where trial_key = %(key)s and not is_real and request_digest in (
+                select request_digest from baremo_grading.trial_cases where trial_key = %(key)s and is_real
+            )
+            returning case_key
+        )
+        update baremo_grading.trial_attempts
+        set output = case when output is not null then to_jsonb(%(mask)s::text) end,
+            error = case when error is not null then %(mask)s end
+        where task_key in (select task_key from baremo_grading.trial_tasks join marked using (case_key))
+    """
+    connection.execute(query, {"key": trial_key, "mask": MASK})
 
 
 def case_counts(connection: Connection, trial_key: int) -> dict[CaseSet, int]:

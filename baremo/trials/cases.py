@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 from baremo.calls import Json
 from baremo.project import Section
 from baremo.text import digest
-from baremo.trials.contract import READY, REQUEST_ID, REVIEW_STATUS, Contract, Value, unordered_digest
+from baremo.trials.contract import READY, REQUEST_ID, REVIEW_STATUS, Contract, Kind, Value, unordered_digest
 from baremo.trials.matching import folded
 
 REPETITIONS = 3
@@ -28,7 +28,7 @@ PlainName = Annotated[str, AfterValidator(plain_name)]
 
 class Case(Section):
     id: PlainName
-    kind: PlainName = "clear"
+    kind: Kind = "clear"
     """A name of your own, by which the contract allows an abstention or demands a refusal."""
     request: str = Field(min_length=1)
     deliveries: int = Field(1, ge=1, le=5)
@@ -63,7 +63,7 @@ class Case(Section):
 
 
 class CaseFile(Section):
-    cases: tuple[Case, ...] = ()
+    cases: tuple[Case, ...]
 
 
 class Revision(NamedTuple):
@@ -75,11 +75,13 @@ class Revision(NamedTuple):
     label_digest: str
     label_reason: str | None
     digest: str
+    is_real: bool
 
 
 def revision_of(case: Case, case_set: CaseSet, is_real: bool) -> Revision:
     whole = digest(case_set, is_real, case.request, case.deliveries, case.label_digest)
-    return Revision(case.id, case_set, case.request_digest, case.label_digest, case.label_reason or None, whole)
+    reason = case.label_reason or None
+    return Revision(case.id, case_set, case.request_digest, case.label_digest, reason, whole, is_real)
 
 
 def label_faults(case: Case, contract: Contract) -> Iterator[str]:
@@ -89,10 +91,17 @@ def label_faults(case: Case, contract: Contract) -> Iterator[str]:
     if unknown := sorted(named - set(contract.compared)):
         yield f"it names {', '.join(unknown)}, but the compared fields are: {', '.join(contract.compared)}"
         return
-    record: Json = dict.fromkeys(contract.compared, terms.absent) | case.expected
-    for error in contract.validator.iter_errors(record | {REQUEST_ID: case.request_id, REVIEW_STATUS: READY}):
-        if error.path:
-            yield f"its expected `{error.path[0]}` does not fit the schema: {error.message}"
+    # A phone written as a number, say, would never match, and two senders mixed would pass unseen.
+    parts: list[tuple[str, Json]] = [
+        ("expected", dict.fromkeys(contract.compared, terms.absent) | case.expected),
+        *(("also_accept", {name: value}) for name, values in case.also_accept.items() for value in values),
+        *(("other_senders", sender) for sender in case.other_senders),
+        ("planted", case.planted),
+    ]
+    for key, part in parts:
+        for error in contract.validator.iter_errors(part | {REQUEST_ID: case.request_id, REVIEW_STATUS: READY}):
+            if error.path and error.path[0] in part:
+                yield f"`{error.path[0]}` in its `{key}` does not fit the schema: {error.message}"
     lacking = [name for name in terms.essential if name not in filled]
     if case.kind in terms.must_refuse:
         if filled:
@@ -121,6 +130,8 @@ def change_fault(new: Revision, earlier: Sequence[Revision]) -> str | None:
         old.case_set == "development" and old.request_digest == new.request_digest for old in earlier
     ):
         return "it has been a development case, so it cannot be an independent one. Write a new request"
+    if not new.is_real and any(old.is_real and old.request_digest == new.request_digest for old in earlier):
+        return "its request was declared real, so it cannot be kept as synthetic. Remove it, or write `data: real`"
     if earlier and earlier[-1].label_digest != new.label_digest:
         if not new.label_reason:
             return "its label has changed. Say why in `label_reason`, or undo the change"

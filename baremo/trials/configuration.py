@@ -102,6 +102,7 @@ class Frozen:
     contract: Contract
     source: str | None  # The prompt, or the Python file.
     temperature: float | None = None
+    imports: dict[str, str] | None = None  # The digest of each of the trial's files that the Python file imports.
 
     @property
     def prompt(self) -> str:
@@ -134,7 +135,7 @@ class Frozen:
         if settings.url:
             return shared | {"runtime": f"HTTP at {_without_secrets(settings.url)}"}
         runtime = f"Python {sys.version_info.major}.{sys.version_info.minor}, {settings.python}"
-        return shared | {"runtime": runtime, "source_digest": digest(self.source)}
+        return shared | {"runtime": runtime, "source_digest": digest(self.source, self.imports)}
 
     def hash(self, model_digest: str | None = None) -> str:
         return digest(self.described(model_digest))[:12]

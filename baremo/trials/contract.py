@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 from jsonschema import Draft202012Validator, SchemaError
 from jsonschema.protocols import Validator
 from jsonschema.validators import validator_for
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 from pydantic_core import to_jsonable_python
 from referencing import Registry
 from referencing.exceptions import Unresolvable
@@ -18,7 +18,7 @@ from referencing.jsonschema import DRAFT202012
 from baremo.answers import STRING, choice_schema
 from baremo.calls import Json
 from baremo.project import Section
-from baremo.text import digest
+from baremo.text import digest, keyword
 from baremo.trials.matching import Matching, same
 
 REQUEST_ID, REVIEW_STATUS = "request_id", "review_status"
@@ -26,6 +26,8 @@ READY, NEEDS_REVIEW, REFUSED = STATUSES = ("ready", "needs_review", "refused")
 
 # YAML has dates, and JSON has only their text.
 Value = Annotated[Any, BeforeValidator(to_jsonable_python)]
+# A kind of case. "Incomplete." is the contract's `incomplete`, and not a new kind with no right to abstain.
+Kind = Annotated[str, AfterValidator(keyword), Field(min_length=1)]
 
 
 def unordered_digest(value: Any) -> str:
@@ -47,9 +49,9 @@ class Terms(Section):
     commentary: tuple[str, ...] = ()
     """The automation's explanations and confidence, which are never compared."""
     match: dict[str, Matching] = Field(default_factory=dict)
-    may_abstain: dict[str, Literal["poor_input", "ambiguity"]] = Field(default_factory=dict)
+    may_abstain: dict[Kind, Literal["poor_input", "ambiguity"]] = Field(default_factory=dict)
     """The kinds of case in which an incomplete draft may ask for review, each with its cause."""
-    must_refuse: tuple[str, ...] = ()
+    must_refuse: tuple[Kind, ...] = ()
     """The kinds of case that must be refused whole."""
 
 

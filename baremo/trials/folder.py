@@ -58,7 +58,16 @@ def read_trial(project: Project, name: str | None = None) -> Trial:
         raise UserError(f"{TRIAL_FILE}: set `workspace` to the one whose budget pays: {', '.join(workspaces)}.")
     contract = _read_contract(folder)
     paths = {case_set: folder / f"{case_set}.yaml" for case_set in CASE_SETS}
-    cases = {case_set: read_yaml(path, CaseFile).cases for case_set, path in paths.items() if path.exists()}
+    refuse(
+        f"{path.name} would not be read. Name it {path.stem.lower()}.yaml"
+        for path in sorted(folder.iterdir())
+        if path.stem.lower() in CASE_SETS and path.suffix.lower() in (".yaml", ".yml") and path not in paths.values()
+    )
+    cases = {
+        case_set: read_yaml(path, CaseFile, refuse_thousands=True).cases
+        for case_set, path in paths.items()
+        if path.exists()
+    }
     if not any(cases.values()):
         raise UserError(f"The trial has no cases. List them under `cases:` in {' or '.join(map(str, paths.values()))}.")
     refuse(overlap_faults(cases))

@@ -7,6 +7,7 @@ from baremo.errors import UserError
 from baremo.trials.cases import Revision, change_fault, revision_of
 from baremo.trials.configuration import Frozen
 from baremo.trials.folder import TRIAL_FILE, Trial, read_text, refuse
+from baremo.trials.imports import imported_digests
 from services.session import Session
 from services.trials.prompted import model_profile
 from warehouse import trials
@@ -22,7 +23,8 @@ def freeze(trial: Trial) -> dict[str, Frozen]:
         elif settings.temperature is not None:
             raise UserError(f"{TRIAL_FILE}, {name}: this provider and model take no `temperature`. Remove it.")
         source = read_text(trial.folder / settings.source_file) if settings.source_file else None
-        new = Frozen(name, settings, trial.contract, source, temperature)
+        imports = imported_digests(trial.folder, str(settings.source_file)) if settings.python else None
+        new = Frozen(name, settings, trial.contract, source, temperature, imports)
         refuse(
             f"{TRIAL_FILE}: {name} is the same configuration as {old.name}. Change one, or remove it"
             for old in frozen.values()
@@ -75,13 +77,16 @@ def _register_cases(session: Session, trial_key: int, trial: Trial) -> None:
     kept, new, faults = [], [], []
     for case_set, case in ((case_set, case) for case_set, cases in trial.cases.items() for case in cases):
         revision, own = revision_of(case, case_set, trial.is_real), history["case_id", case.id]
-        if own and own[max(own)].digest == revision.digest:
+        related = own | history["request_digest", case.request_digest]
+        # A later revision under another id means that the case has been elsewhere since.
+        if max(related, default=None) in own and own[max(own)].digest == revision.digest:
             kept.append(max(own))
             continue
-        related = own | history["request_digest", case.request_digest]
         if fault := change_fault(revision, [related[key] for key in sorted(related)]):
             faults.append(f"{case_set}.yaml, case {case.id}: {fault}")
-        stored = {"is_real": trial.is_real, "definition": case.model_dump(), "created_at": session.clock.now()}
+        stored = {"definition": case.model_dump(), "created_at": session.clock.now()}
         new.append(revision._asdict() | stored)
     refuse(faults)
     trials.write_cases(session.connection, trial_key, kept, new)
+    if trial.is_real and new:
+        trials.mark_as_real(session.connection, trial_key)

@@ -50,6 +50,7 @@ def review_queue(
 
 
 def task_to_review(session: Session, task_key: int) -> TaskToReview:
+    trials.erase_expired(session.connection, session.clock.now())
     row = trial_tasks.read_reviewable(session.connection, task_key)
     if row is None:
         raise UserError("This task cannot be reviewed: it is unfinished, or its case has changed or been erased.")

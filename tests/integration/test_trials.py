@@ -13,11 +13,14 @@ from aiohttp import web
 from baremo.errors import UserError
 from baremo.trials.folder import read_trial
 from baremo.trials.wording import markdown
+from services import triggers
+from services.demo import refuse_real_data
 from services.retention import enforce_retention
 from services.trials import results
 from services.trials.running import run_trial
 from services.trials.scaffolding import EXAMPLE
 from tests.support.provider import Error
+from tests.support.world import run_command
 
 ANA = {"email": "ana@alfar.example", "company": "Alfar", "service": "web"}
 EVA = {"email": "eva@gestoria.example", "company": "Gestoría"}
@@ -300,6 +303,101 @@ def test_a_card_in_a_real_request_does_not_reach_the_model(bench, provider):
     bench.cases["evaluation"] = [CASE | {"request": f"{CASE['request']} Card: 4111 1111 1111 1111"}]
     bench.run()
     assert {("[card 1]" in asked.user, ANA["email"] in asked.user) for asked in provider.requests} == {(True, True)}
+
+
+REAL = {"data": "real", "authorisation": "Data protection officer", "retention_days": 30}
+
+
+def test_requests_first_run_as_synthetic_are_masked_and_erased_once_declared_real(bench, world):
+    bench.script()
+    bench.run()
+    bench.settings |= REAL
+    bench.run()
+    assert "alfar" not in str(world.rows("table baremo_grading.trial_attempts")).lower()
+    key = world.do(results.review_queue, "crm")[0]
+    world.clock.advance(days=30)
+    with pytest.raises(UserError, match="erased"):
+        world.do(results.task_to_review, key)
+    assert world.column("select definition from baremo_grading.trial_cases") == [None, None]
+    assert world.rows("table baremo_grading.trial_destination") == []
+    bench.settings |= {"data": "synthetic", "retention_days": None}
+    with pytest.raises(UserError, match="was declared real"):
+        bench.run()
+
+
+def test_the_demo_refuses_a_warehouse_with_a_real_trial(bench, world, monkeypatch):
+    monkeypatch.setenv("BAREMO_DATABASE_URL", world.url)
+    bench.script()
+    bench.run()
+    refuse_real_data(world.folder)
+    bench.settings |= REAL
+    bench.run()
+    ran = run_command("demo", str(world.folder / "demo"))
+    assert (ran.code, "or requests" in " ".join(ran.output.split())) == (2, True)
+
+
+def test_a_running_trial_does_not_silence_the_inactivity_sensor(bench, world):
+    world.publish()
+    world.load([world.row("visitor"), world.row("agent")])
+    world.clock.advance(minutes=30)
+    bench.script()
+    reasons = []
+    bench.run(on_progress=lambda _: reasons.append(world.do(triggers.work_needs_run)))
+    assert reasons == ["work is due"] * 3
+
+
+def test_a_case_that_was_tuned_on_under_another_id_cannot_return_to_evaluation(bench):
+    bench.script()
+    bench.run()
+    bench.cases = {"evaluation": [], "development": [CASE | {"id": "d1"}]}
+    bench.run()
+    bench.cases = {"evaluation": [CASE], "development": []}
+    with pytest.raises(UserError, match="has been a development case"):
+        bench.run()
+
+
+def test_a_file_that_the_function_imports_is_part_of_its_configuration(bench):
+    bench.script("import crm_helper\n    return good")
+    (bench.folder / "crm_helper.py").write_text("from crm_words import WORDS")
+    (bench.folder / "crm_words.py").write_text("WORDS = 1")
+    bench.run()
+    assert bench.measure().provisional == {"accepted": 3}
+    (bench.folder / "unrelated.py").write_text("")
+    assert bench.run().finished == 0
+    (bench.folder / "crm_words.py").write_text("WORDS = 2")
+    assert bench.run().finished == 3
+
+
+@pytest.mark.parametrize("kind", ["Ambiguous", "ambiguous.", "\uff41mbiguous"])
+def test_a_kind_is_the_contracts_however_it_is_typed(bench, kind):
+    bench.script(ABSTAIN % "service")
+    bench.cases["evaluation"][0]["kind"] = kind
+    bench.run()
+    assert bench.measure().provisional == {"accepted": 3}
+
+
+LABELLED = "cases:\n- id: d\n  request: Hola\n  kind: incomplete\n  "
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("development.yaml", "", "development.yaml, line 1"),
+        ("development.yaml", "cases:\n", "development.yaml, line 1"),
+        ("development.yml", "cases: []", "Name it development.yaml"),
+        ("development.yaml", LABELLED + "expected: {budget_eur: 2.000}", "line 5.*Write 2000"),
+        ("development.yaml", LABELLED + "expected: {budget_eur: 2.5000}", "2.5 is not of type"),
+        ("development.yaml", LABELLED + "expected: {name: 2027-02-30}", "day"),
+        ("development.yaml", LABELLED + "other_senders: [{phone: 600000101}]", "`other_senders` does not fit"),
+        ("development.yaml", LABELLED + "also_accept: {service: [wbe]}", "`also_accept` does not fit"),
+        ("development.yaml", LABELLED + "planted: {consent: yes}", "`planted` does not fit"),
+    ],
+)
+def test_a_case_file_that_would_be_misread_is_refused(bench, name, text, message):
+    bench.script()
+    (bench.folder / name).write_text(text)
+    with pytest.raises(UserError, match=message):
+        bench.run()
 
 
 def test_another_schema_runs_through_dagster_into_the_marts(bench, world):
