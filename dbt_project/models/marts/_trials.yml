@@ -106,18 +106,30 @@ unit_tests:
   - name: quality_counts_finished_tasks_and_cost_counts_them_all
     model: agg_trial_configurations
     given:
-      - &one_configuration {input: ref('stg_trial_configurations'), rows: [{configuration_key: 1}]}
+      - &one_configuration
+        input: ref('stg_trial_configurations')
+        format: sql  # It is ephemeral, so dbt cannot look up its columns.
+        rows: >
+          select 1 as trial_key, 1 as configuration_key, 'acme' as workspace, 'trial:crm' as agent, 'crm' as trial,
+          'rules' as configuration, 'h' as configuration_hash, 'd' as contract_digest, true as is_current,
+          '{}'::jsonb as frozen
       - input: ref('fct_trial_tasks')
-        format: csv
+        format: sql  # dbt cannot make up a column that is an array.
         rows: |
-          configuration_key,case_set,case_id,status,outcome,is_provisional,abstained,critical_errors,attempts,cost_usd
-          1,evaluation,a,finished,accepted,true,true,{},3,1
-          1,evaluation,a,finished,accepted_after_correction,false,false,{},1,1
-          1,evaluation,b,finished,rejected,true,false,{duplicate},1,1
-          1,evaluation,c,to_rerun,rejected,true,true,{duplicate},1,1
-          1,evaluation,d,waiting,,true,false,{},2,1
-          1,development,e,finished,accepted,false,false,{},1,0.5
-          2,evaluation,a,finished,accepted,true,false,{},1,9
+          select *, attempts - 1 as failed_attempts, 0 as attempts_of_unknown_cost, 2 as seconds,
+              0 as input_tokens, 0 as output_tokens, 0 as review_seconds
+          from (values
+              (1, 'evaluation', 'a', 'finished', 'accepted', true, true, '{}'::text[], 3, 1),
+              (1, 'evaluation', 'a', 'finished', 'accepted_after_correction', false, false, '{}', 1, 1),
+              (1, 'evaluation', 'b', 'finished', 'rejected', true, false, '{duplicate}', 1, 1),
+              (1, 'evaluation', 'c', 'to_rerun', 'rejected', true, true, '{duplicate}', 1, 1),
+              (1, 'evaluation', 'd', 'waiting', null, true, false, '{}', 2, 1),
+              (1, 'development', 'e', 'finished', 'accepted', false, false, '{}', 1, 0.5),
+              (2, 'evaluation', 'a', 'finished', 'accepted', true, false, '{}', 1, 9)
+          ) as tasks (
+              configuration_key, case_set, case_id, status, outcome, is_provisional, abstained, critical_errors,
+              attempts, cost_usd
+          )
     expect:
       format: csv
       rows: |
@@ -129,21 +141,25 @@ unit_tests:
     model: fct_trial_tasks
     given:
       - *one_configuration
-      - input: source('baremo_grading', 'trial_results')
-        rows:
-          - {configuration_key: 1, task_key: 1, outcome: accepted, attempts: 3}
-          - {configuration_key: 2, task_key: 2, outcome: rejected, attempts: 1}
+      - &two_tasks
+        input: source('baremo_grading', 'trial_results')
+        format: sql
+        rows: |
+          select key as configuration_key, key as task_key, 'a' as case_id, 'evaluation' as case_set, 1 as repetition,
+              false as is_real, 'finished' as status, 'rejected' as outcome, 'rejected' as decision,
+              false as is_provisional, 'ana' as reviewer, false as abstained, '[]'::jsonb as findings,
+              '{}'::text[] as critical_errors, 2 as attempts, 1 as failed_attempts, 2 as attempts_of_unknown_cost,
+              61 as seconds, 0 as input_tokens, 0 as output_tokens, 0 as cost_usd, 5 as review_seconds
+          from generate_series(1, 2) as key
     expect:
       rows:
-        - {task_key: 1, outcome: accepted, attempts: 3}
+        - {task_key: 1, outcome: rejected, attempts: 2}
 
   - name: an_attempt_has_its_own_status_and_time_and_its_tasks_decision
     model: fct_trial_attempts
     given:
       - *one_configuration
-      - input: source('baremo_grading', 'trial_results')
-        rows:
-          - {configuration_key: 1, task_key: 1, status: finished, seconds: 61, decision: rejected}
+      - *two_tasks
       - input: source('baremo_grading', 'trial_attempts')
         rows:
           - {task_key: 1, attempt: 1, status: timed_out, seconds: 60}
