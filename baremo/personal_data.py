@@ -7,6 +7,7 @@ import re
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
+from baremo.cards import digits_of, find_cards, may_hold_one
 from baremo.project import Masking
 
 
@@ -17,14 +18,9 @@ class Found(NamedTuple):
     value: str  # The same however it was spaced or cased.
 
 
-# What people and phones put between digits. The escapes are those of JSON, as in a tool's arguments.
-_GAP = r"(?:[\s.\-_*\u200b-\u2015\u2060\u2212]|\\[nrt]){1,3}"
-_DIGITS = re.compile(r"\d+")
-_LONG_NUMBER = re.compile(rf"\d(?:(?:{_GAP})?\d){{12,}}")
-# The networks' prefixes and lengths, which spare timestamps and most phone and order numbers.
-_CARD = re.compile(r"4\d{12}|3[47]\d{13}|3[0689]\d{12,17}|(?:2[2-7]|35|[456]\d|8[12]|97)\d{14}|(?:35|[456]\d)\d{17}")
-_CARD_WORD = re.compile(r"\bcard\b|tarjeta|cart[aã]o|\bvisa\b|mastercard|\bamex\b", re.I)
 _CARD_CODE = re.compile(r"(?:\bcv[vc]2?|security code|c[oó]digo de segur\w+)\D{0,10}(\d{3,4})(?!\d)", re.I)
+_CVV = re.compile(r"cv[vc](?![a-z])", re.I)  # Unlike "security code", it means nothing else.
+_BARE_CODE = re.compile(r"\W{0,3}(\d{3,4})\W{0,3}")
 
 _EMAIL = re.compile(
     r"(?:(?<=\\[nrt])|(?<![\w.+%-])(?!(?<=\\)[nrt]))[\w.+%-]{1,64}(?:'[\w.+-]{1,64})?"
@@ -65,7 +61,7 @@ _LABEL_REACH = 40
 def may_hold_any(text: str, masking: Masking) -> bool:
     """A quick look, which is all that most texts need."""
     return bool(
-        (masking.cards and _LONG_NUMBER.search(text))
+        (masking.cards and (may_hold_one(text) or _CVV.search(text)))
         or (masking.emails and ("@" in text or "%40" in text))
         or ((masking.phones or masking.national_ids) and _SIX_DIGITS.search(text))
     )
@@ -74,6 +70,9 @@ def may_hold_any(text: str, masking: Masking) -> bool:
 def find(text: str, masking: Masking, question: str = "", known: Container[tuple[str, str]] = ()) -> list[Found]:
     """In order. A bare number counts where `question` asked for one, or its kind and value are `known`."""
     found: list[Found] = []
+    asks_for_code = masking.cards and _CVV.search(question) and not _CARD_CODE.search(question)
+    if asks_for_code and (code := _BARE_CODE.fullmatch(text)):
+        return [Found(*code.span(1), "card code", code[1])]
     if not may_hold_any(text, masking):
         return found
 
@@ -85,11 +84,12 @@ def find(text: str, masking: Masking, question: str = "", known: Container[tuple
 
     if masking.emails:
         take(Found(*m.span(), "email", m[0].casefold().replace("%40", "@")) for m in _EMAIL.finditer(text))
-    if masking.cards and _LONG_NUMBER.search(text):
-        take(_cards(text, is_expected=bool(_CARD_WORD.search(f"{question} {text}"))))
+    if masking.cards and (may_hold_one(text) or _CVV.search(text)):
+        cards = find_cards(text, question, is_known=lambda digits: ("card", digits) in known)
+        take(Found(start, end, "card", digits) for start, end, digits in cards)
         take(Found(*match.span(1), "card code", match[1]) for match in _CARD_CODE.finditer(text))
     if masking.national_ids:
-        take(Found(*match.span(), "id", _digits(match[0])) for match in _ID_BY_SHAPE.finditer(text))
+        take(Found(*match.span(), "id", digits_of(match[0])) for match in _ID_BY_SHAPE.finditer(text))
     if masking.national_ids or masking.phones:
         text = _DATE_OR_AMOUNT.sub(lambda match: "#" * len(match[0]), text)
     if masking.national_ids:
@@ -107,46 +107,15 @@ def replaced(text: str, replacements: list[tuple[Found, str]]) -> str:
     return "".join([*pieces, text[position:]])
 
 
-def _cards(text: str, is_expected: bool) -> Iterator[Found]:
-    """A card may have its expiry date, or another card, right beside it."""
-    for run in _LONG_NUMBER.finditer(text):
-        groups = list(_DIGITS.finditer(text, *run.span()))
-        numbers = [_digits(group[0]) for group in groups]
-        covered: list[Found] = []
-        for first in range(len(groups)):
-            digits = ""
-            for last in range(first, min(first + 19, len(groups))):
-                digits += numbers[last]
-                if len(digits) > 19:
-                    break
-                if not _CARD.fullmatch(digits):
-                    continue
-                sizes = {len(number) for number in numbers[first : last + 1]}
-                is_whole_run = (first, last) == (0, len(groups) - 1)
-                # One with a mistyped digit gives the card away too.
-                is_mistyped = is_expected and len(digits) == 16 and (is_whole_run or sizes == {4})
-                if is_mistyped or (_passes_luhn(digits) and (first == 0 or min(sizes) >= 3)):
-                    start, end = groups[first].start(), groups[last].end()
-                    # Where two readings overlap either may be the true one, so both are covered.
-                    overlaps = covered and start < covered[-1].end
-                    earlier = covered.pop() if overlaps else Found(start, end, "card", digits)
-                    covered.append(earlier._replace(end=max(end, earlier.end)))
-        yield from covered
-
-
-def _passes_luhn(digits: str) -> bool:
-    return sum(sum(divmod(int(digit) * (1 + i % 2), 10)) for i, digit in enumerate(reversed(digits))) % 10 == 0
-
-
 def _labelled_ids(text: str, question: str, known: Container[tuple[str, str]]) -> Iterator[Found]:
     for match in _ID_NUMBER.finditer(text):
-        if ("id", digits := _digits(match[0])) in known or _is_labelled(_ID_WORD, match, question):
+        if ("id", digits := digits_of(match[0])) in known or _is_labelled(_ID_WORD, match, question):
             yield Found(*match.span(), "id", digits)
 
 
 def _phones(text: str, question: str, known: Container[tuple[str, str]]) -> Iterator[Found]:
     for match in _PHONE.finditer(text):
-        digits = _digits(match[0])
+        digits = digits_of(match[0])
         value = digits[-9:]  # The same with or without its country code.
         is_evident = len(digits) >= 9 or match[0].startswith("+")
         if is_evident or ("phone", value) in known or _is_labelled(_PHONE_WORD, match, question):
@@ -157,7 +126,3 @@ def _is_labelled(label: re.Pattern[str], number: re.Match[str], question: str) -
     before = number.string[max(number.start() - _LABEL_REACH, 0) : number.start()]
     # A label belongs to the first number after it.
     return bool(label.search(re.split(r"[\d#]{3}", before)[-1]) or label.search(question))
-
-
-def _digits(text: str) -> str:
-    return "".join(str(int(char)) for char in text if char.isdecimal())

@@ -101,7 +101,7 @@ def _document(content: bytes, suffix: str, content_type: str) -> Upload:
         text = f"{text}\n{storable(part)}".strip()
         if len(text) > MAX_CHARS:
             # Not in the middle of a number or an address, which masking would then miss.
-            backwards = re.sub(r"^\S{0,100}[\d\s.()+-]{0,40}", "", text[:MAX_CHARS][::-1])
+            backwards = re.sub(r"^\S{0,100}[\d\W_]{0,80}", "", text[:MAX_CHARS][::-1])
             return Upload(backwards[::-1], is_cut=True)
     if not text:
         raise _NotRead("it holds no text, as with a scan")

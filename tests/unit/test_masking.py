@@ -7,8 +7,24 @@ from hypothesis import strategies as st
 from baremo.masking import Masker
 from baremo.project import Masking
 from baremo.transcript import Message, Turn
+from baremo.uploads import MAX_CHARS
+from resources.uploads import read_upload
 
 ALL = Masking(emails=True, phones=True, national_ids=True)
+GAPS = ["/", ",", ", ", " | ", "·", "+", "    ", " \r\n\r\n", "** **", "%20", "&nbsp;", r"\u00a0", r"\\n"]
+
+# One of the ten endings passes a card's check.
+ENDS_IN_ANY_DIGIT = [
+    "lat 40.4167754321098",
+    "p = 0.411111111111111",
+    '{"card": "ok", "total": 45.9900000000000',
+    "+49 151 2345678",
+    "EAN 400638133393",
+    "300 123 4567 - 310 123 456",
+    "45.000.000 - 52.000.00",
+    "23-03-2027 - 24-03-202",
+    "[4512,4388,5120,4999,471",
+]
 
 
 def turns(*said):
@@ -30,6 +46,18 @@ def turns(*said):
         ("pedido 12 5555 5555 5555 4444 0927", "pedido 12 [card 1] 0927"),
         ("4111111111111111 5555555555554444", "[card 1] [card 2]"),
         ("mi tarjeta es 4111 1111 1111 1112", "mi tarjeta es [card 1]"),
+        ("tarjeta 3782 822463 10006", "tarjeta [card 1]"),
+        ('{"card_number":"4111111111111112"}', '{"card_number":"[card 1]"}'),
+        *((gap.join(["4111", "1111", "1111", "1111"]), "[card 1]") for gap in GAPS),
+        (r'"N\u00b04111111111111111"', r'"N\u00b0[card 1]"'),
+        ("q=%224111111111111111%22", "q=%22[card 1]%22"),
+        ("1. 41 11 11 11 11 11 11 11", "1. [card 1]"),
+        ("411 111 111 111 1111 12/27 123", "[card 1] 12/27 123"),
+        ("my card is 4, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1", "my card is [card 1]"),
+        ("tarjeta 1.4111111111111111", "tarjeta 1.[card 1]"),
+        ("17,4111111111111111,1227,4111111111111111.0", "17,[card 1],1227,[card 1].0"),
+        ("4.111.111.111.111.111", "[card 1]"),
+        ("visa 4222222222222", "visa [card 1]"),
     ],
 )
 def test_cards_are_masked_by_default_however_they_are_typed(text, masked):
@@ -43,6 +71,12 @@ def test_cards_are_masked_by_default_however_they_are_typed(text, masked):
         "at 1767225600000 and 20270310150000",
         "+55 11 91234-5678, ana@example.com, CPF 123.456.789-09",
         "guía 9400111899223197428490",
+        *(f"{start}{digit}" for start in ENDS_IN_ANY_DIGIT for digit in range(10)),
+        "cupo de la tarjeta: 45.000.000 - 52.000.000",
+        "visa del 27-03-2027 - 27-04-2027",
+        "cards ending 4242, 5556, 1881, 0005",
+        "your security code is 4821",
+        "card fees: 2250 2300 2450 2600",
     ],
 )
 def test_the_default_leaves_other_numbers_alone(text):
@@ -73,6 +107,34 @@ def test_a_bare_number_is_known_by_its_question_and_wherever_it_is_repeated():
     assert [turn.message.text for turn in masked[1:]] == ["[id 1]", "Listo, [id 1]. Pedido 88123456."]
 
 
+def test_a_mistyped_card_stays_masked_where_it_is_repeated():
+    said = turns(("visitor", "mi tarjeta: 4111 1111 1111 1112"), ("agent", "¿Es 4111111111111112?"))
+    assert Masker(Masking(), said).turns(said)[1].message.text == "¿Es [card 1]?"
+
+
+def test_a_security_code_is_masked_in_a_message_of_its_own():
+    said = turns(("agent", "¿Y el CVV?"), ("visitor", "737"), ("agent", "cvv 737. ¿Importe?"), ("visitor", "500"))
+    masked = [turn.message.text for turn in Masker(Masking(), said).turns(said)]
+    assert masked == ["¿Y el CVV?", "[card code 1]", "cvv [card code 1]. ¿Importe?", "500"]
+
+
+@pytest.mark.parametrize("gap", [" ", ", ", " | ", " / "])
+def test_a_long_file_is_not_cut_inside_a_card(tmp_path, gap):
+    card = gap.join(["4242"] * 4)
+    for shown in range(1, len(card)):
+        (tmp_path / "long.txt").write_text(f"{'word ' * MAX_CHARS}"[: MAX_CHARS - shown - 1] + f" {card} end")
+        upload = read_upload("long.txt", tmp_path, (), with_images=False)
+        assert upload.is_cut
+        assert "4" not in upload.text
+
+
+def test_no_account_number_is_taken_for_a_card():
+    for ending in range(100):
+        account = f"2100 4418 4502 0005 13{ending:02}"
+        iban = f"ES{98 - int(account.replace(' ', '') + '142800') % 97:02} {account}"
+        assert Masker(Masking())(iban) == iban
+
+
 PIECES = ["4111 1111 1111 1111", "378282246310005", "ana@example.com", "+57 300 123 4567", "hola", "sí", "ok"]
 
 
@@ -90,8 +152,8 @@ def test_any_quote_of_masked_text_leads_back_to_the_pieces_it_covers(pieces, dat
 
 
 @given(
-    st.text("0123456789 -.,x@\\n", max_size=30),
-    st.text("0123456789 -.,x@\\n", max_size=30),
+    st.text("0123456789 -.,/|+%x@\\n", max_size=30),
+    st.text("0123456789 -.,/|+%x@\\n", max_size=30),
     st.sampled_from(["", " ", "-"]),
 )
 def test_no_neighbouring_text_uncovers_a_card(before, after, gap):
