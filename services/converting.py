@@ -38,6 +38,20 @@ def made_from(project: Project, workspace: str, conversation_id: str) -> dict[Pa
     return found
 
 
+def holding_words_of(project: Project, workspace: str, conversation_id: str) -> list[Path]:
+    """The tests made from it, with those that an edit has broken, which still hold the visitor's messages."""
+    found = list(made_from(project, workspace, conversation_id))
+    origin = re.compile(rf"""conversation["']?:\s*["']?{re.escape(conversation_id)}["']?\s*(?:[,}}#]|$)""", re.M)
+    for path in regression_files(project):
+        try:
+            read_yaml(path, RegressionTest)
+        except UserError:
+            with suppress(OSError):
+                if origin.search(path.read_text(encoding="utf-8", errors="replace")):
+                    found.append(path)
+    return found
+
+
 def convert(session: Session, conversation: Conversation, agent: str | None = None) -> tuple[Path, bool]:
     """Returns the test's file, and whether it is new. Of several flagged days, the latest is used."""
     connection, project = session.connection, session.project

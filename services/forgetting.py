@@ -13,7 +13,7 @@ from baremo.erasure import Tombstone, covering, mark, without_words
 from baremo.errors import UserError
 from baremo.learnings import wording_of
 from baremo.transcript import Conversation
-from services.converting import made_from
+from services.converting import holding_words_of
 from services.session import Session
 from warehouse import catalog, erasure, grades, tombstones, transcripts
 from warehouse.connection import Connection, Lock, Row, holding, lock_until_commit
@@ -62,7 +62,7 @@ def forget(
         erasure.drop_rejected_rows(connection, workspace, sources)
         erasure.delete_from_marts(connection, keys, [learning["learning_key"] for learning in learnings])
     ids = {conversation.id for conversation in conversations} or (set() if is_visitor else {identity})
-    tests = [path for each in sorted(ids) for path in made_from(session.project, workspace, each)]
+    tests = [path for each in sorted(ids) for path in holding_words_of(session.project, workspace, each)]
     applied = [learning for learning in learnings if learning["status"] == "applied" and learning["lost_its_text"]]
     return Forgotten(workspace, conversations, len({row["content"] for row in rejected}), tests, applied)
 
