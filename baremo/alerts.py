@@ -1,10 +1,10 @@
 """What a notification says. A visitor's words stay words: no markup, no link and no mention."""
 
 import re
-import shlex
 from typing import NamedTuple
 from urllib.parse import quote
 
+from baremo.addresses import is_web_link
 from baremo.masking import Masker
 from baremo.phrases import phrase
 from baremo.text import shorten
@@ -25,16 +25,13 @@ def inert(text: str, limit: int) -> str:
     return re.sub(r"(?<=\w)\.(?=[^\W\d]{2})", "․", printable.translate(_INERT)).replace("://", ":∕∕")
 
 
-def link_to(conversation: Conversation) -> str:
-    """Its address in its source, else the command that shows it."""
-    url = conversation.details.url or ""
-    if url.lower().startswith(("https://", "http://")):
-        return quote(url, safe=":/?=&%#+,;")
-    is_plain = re.fullmatch(r"[\w:+=-]+", conversation.id)
-    return f"baremo explain {conversation.id if is_plain else shlex.quote(inert(conversation.id, 100))}"
+def link_to(conversation: Conversation, app_url: str) -> str:
+    """Its page in the app and, below that, its address in its source, where the team can answer."""
+    page, url = f"{app_url}/conversations/{conversation.key}", conversation.details.url or ""
+    return f"{page}\n{quote(url, safe=':/?=&%#+,;')}" if is_web_link(url) else page
 
 
-def frustration_alert(conversation: Conversation, text: str, signs: list[str], language: str, mask: Masker) -> Alert:
+def frustration_alert(conversation: Conversation, text: str, signs: list[str], language: str, mask: Masker, app_url: str) -> Alert:
     name = conversation.details.visitor_name
     sentence = phrase(language, "alert").format(
         visitor=inert(mask(name), 60) if name else phrase(language, "a_visitor"),
@@ -42,4 +39,4 @@ def frustration_alert(conversation: Conversation, text: str, signs: list[str], l
         signs=", ".join(phrase(language, sign) for sign in signs),
         text=inert(mask(text), 200),
     )
-    return Alert(phrase(language, "frustrated_visitor"), f"{sentence}\n{link_to(conversation)}")
+    return Alert(phrase(language, "frustrated_visitor"), f"{sentence}\n{link_to(conversation, app_url)}")

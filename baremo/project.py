@@ -306,6 +306,8 @@ class Settings(Section):
     """Postgres tables to pull from, and how to read files whose columns or roles are not Baremo's."""
     allowed_hosts: tuple[str, ...] = ()
     """Hosts on a private network that links may point to."""
+    app_url: WebAddress | None = None
+    """Where people reach the review app, for links in alerts. By default, where `baremo up` serves it."""
 
     def agents(self) -> Iterator[tuple[str, str, Agent]]:
         for workspace_name, workspace in self.workspaces.items():

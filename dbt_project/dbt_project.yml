@@ -17,6 +17,7 @@ models:
       +on_schema_change: append_new_columns
       # A rebuild would drop the table, and with it every view that an analyst has made on it.
       +full_refresh: false
+      +persist_docs: {relation: true, columns: true}
       +contract: {enforced: true}
       +pre-hook: "{{ note_days() }}"
       +post-hook: "{{ note_days() }}"

@@ -3,8 +3,10 @@
 import io
 import re
 import unicodedata
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
+from functools import lru_cache
 from pathlib import Path
 
 from ruamel.yaml import YAML
@@ -16,6 +18,7 @@ from baremo.regression import RegressionTest, from_flag
 from baremo.text import digest
 from baremo.transcript import Conversation
 from baremo.yaml_files import read_yaml
+from services.loading import file_stamp
 from services.session import Session
 from warehouse import grades, work
 
@@ -27,15 +30,17 @@ def regression_files(project: Project) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.suffix in (".yaml", ".yml"))
 
 
-def made_from(project: Project, workspace: str, conversation_id: str) -> dict[Path, RegressionTest]:
-    """Wherever they have been moved in the folder, and whatever they are now called."""
-    found = {}
+def converted(project: Project, workspace: str) -> Iterator[tuple[Path, str, RegressionTest]]:
+    """Each test with the id of its conversation, wherever it has been moved in the folder and however renamed."""
     for path in regression_files(project):
         with suppress(UserError):  # One that is broken is reported when it is played.
-            test = read_yaml(path, RegressionTest)
-            if test.origin and (test.workspace, test.origin.conversation) == (workspace, conversation_id):
-                found[path] = test
-    return found
+            test = _read_test(path, file_stamp(path))
+            if test.origin and test.workspace == workspace:
+                yield path, test.origin.conversation, test
+
+
+def made_from(project: Project, workspace: str, conversation_id: str) -> dict[Path, RegressionTest]:
+    return {path: test for path, origin, test in converted(project, workspace) if origin == conversation_id}
 
 
 def holding_words_of(project: Project, workspace: str, conversation_id: str) -> list[Path]:
@@ -98,3 +103,9 @@ def convert(session: Session, conversation: Conversation, agent: str | None = No
 
 def _slug(text: str) -> str:
     return "-".join(re.findall(r"[a-z0-9]+", unicodedata.normalize("NFKD", text.lower())))[:40] or "test"
+
+
+@lru_cache(maxsize=4096)
+def _read_test(path: Path, stamp: str) -> RegressionTest:
+    """Parsed again only when its stamp changes, since the app asks on every page."""
+    return read_yaml(path, RegressionTest)

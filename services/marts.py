@@ -1,9 +1,12 @@
 """Refreshes the marts from the change feed, one build at a time."""
 
+import sys
 from collections.abc import Collection
+from pathlib import Path
 from typing import NamedTuple
 
 from resources import dbt
+from resources.database import open_warehouse
 from warehouse import access, changes
 from warehouse.connection import Connection, Lock, holding
 
@@ -47,3 +50,8 @@ def _idle_marts(connection: Connection) -> list[str]:
         if is_unused or changes.batch_lacks(connection, meta["follows"]):
             idle.append(name)
     return idle
+
+
+if __name__ == "__main__":  # How the app refreshes them, given the project's folder.
+    with open_warehouse(Path(sys.argv[1])) as warehouse:
+        sys.exit("\n".join(failure.message for failure in refresh_marts(warehouse).failures) or 0)

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from baremo.addresses import app_address
 from baremo.alerts import Alert, frustration_alert
 from baremo.errors import Unavailable, UserError
 from baremo.masking import Masker
@@ -31,9 +32,10 @@ def queue_frustration_alerts(
         lane, topic = Lane(conversation.workspace, conversation.agent), f"frustration:{conversation.key}"
         turn = conversation.turn_of(grade.part)
         if grade.result["is_frustrated"] and turn and not outbox.has_topic(connection, topic):
+            language = catalog.versions[lane][-1].settings.language
             version = catalog.versions[lane][-1]
             language, mask = version.settings.language, Masker(catalog.settings.mask, conversation.turns, version)
-            alert = frustration_alert(conversation, turn.message.text, grade.result["signs"], language, mask)
+            alert = frustration_alert(conversation, turn.message.text, grade.result["signs"], language, mask, address)
             destinations = [digest(each) for each in catalog.settings.destinations_for(*lane)]
             outbox.add(connection, lane, topic, destinations, alert, conversation.key, now)
 

@@ -49,10 +49,14 @@ def never_published(session: Session) -> list[AgentKey]:
     return [(w, name) for w, name, _ in session.project.settings.agents() if (w, name) not in known]
 
 
-def publish(session: Session, first_of: list[AgentKey] | None = None) -> list[Published]:
-    """Store a version of each agent that changed or, with `first_of`, only the first version of these."""
+def publish(session: Session, first_of: list[AgentKey] | None = None, within: str | None = None) -> list[Published]:
+    """Store a version of each agent that changed or, with `first_of`, only the first version of these.
+
+    `within` keeps it to one workspace, whose administrator has no say over the others.
+    """
     connection, now, first_only = session.connection, session.clock.now(), first_of is not None
-    drafts = resolve_drafts(session.project, now, first_of)
+    own = [(w, name) for w, name, _ in session.project.settings.agents() if within in (None, w)]
+    drafts = resolve_drafts(session.project, now, first_of if first_only else own)
     if not drafts:
         return []
     published = []
@@ -60,9 +64,8 @@ def publish(session: Session, first_of: list[AgentKey] | None = None) -> list[Pu
         lock_until_commit(connection, Lock.CATALOG)
         known = session.catalog()
         if not first_only:
-            drafts |= dict.fromkeys(
-                known.versions.keys() - drafts.keys(), Version(0, now, _RETIRED, draft_digest="retired")
-            )
+            gone = [key for key in known.versions if key not in drafts and within in (None, key[0])]
+            drafts |= dict.fromkeys(gone, Version(0, now, _RETIRED, draft_digest="retired"))
         for (workspace, agent), draft in drafts.items():
             current = known.current(workspace, agent)
             if current and (

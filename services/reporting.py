@@ -35,7 +35,11 @@ def find_conversation(session: Session, conversation_id: str, workspace: str | N
 
 
 def explain(session: Session, conversation_id: str, workspace: str | None) -> Explanation:
-    conversation, connection = find_conversation(session, conversation_id, workspace), session.connection
+    return explanation_of(session, find_conversation(session, conversation_id, workspace))
+
+
+def explanation_of(session: Session, conversation: Conversation) -> Explanation:
+    connection = session.connection
     return Explanation(
         conversation,
         work.of_conversations(connection, [conversation.key]),

@@ -3,7 +3,7 @@ models:
     description: One row per conversation and agent whose objectives are graded, with the current result.
     config:
       meta: {follows: conversation, feeds_days: true, empty_without: objective_scores}
-      indexes: [{columns: [workspace, agent, local_date]}]
+      indexes: [{columns: [workspace, agent, local_date]}, {columns: [workspace, agent, is_problematic, local_date]}]
     constraints: [{type: primary_key, columns: [conversation_key, agent]}]
     columns:
       - &conversation_key {name: conversation_key, data_type: bigint, description: The key that joins every conversation-level mart.}
