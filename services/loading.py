@@ -54,6 +54,7 @@ class LoadReport:
     rejected: int = 0
     examples: list[Rejection] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    latest: Conversation | None = field(default=None, repr=False)  # The last one that it touched.
 
     @property
     def went_wrong(self) -> bool:
@@ -334,6 +335,7 @@ class _Loader:
     def _count(self, accepted: list[Arrival], changed: list[Conversation], stored: dict[int, Conversation]) -> None:
         report = self.report
         report.conversations += len(accepted)
+        report.latest = accepted[-1].after if accepted else report.latest
         report.changed_conversations += len(changed)
         report.roles.update(
             [

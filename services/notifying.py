@@ -32,7 +32,7 @@ def queue_frustration_alerts(
         lane, topic = Lane(conversation.workspace, conversation.agent), f"frustration:{conversation.key}"
         turn = conversation.turn_of(grade.part)
         if grade.result["is_frustrated"] and turn and not outbox.has_topic(connection, topic):
-            language = catalog.versions[lane][-1].settings.language
+            address = app_address(catalog.settings.app_url)
             version = catalog.versions[lane][-1]
             language, mask = version.settings.language, Masker(catalog.settings.mask, conversation.turns, version)
             alert = frustration_alert(conversation, turn.message.text, grade.result["signs"], language, mask, address)

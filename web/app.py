@@ -16,7 +16,7 @@ from baremo.errors import Unavailable, UserError
 from web import api, entrance
 from web.access import NOT_FOUND
 from web.i18n import N_
-from web.page import PREFIX
+from web.page import PREFIX, raw_path
 from web.pages import TABS
 from web.rendering import CONTENT_SECURITY_POLICY, render
 from web.site import Site
@@ -34,7 +34,8 @@ _HEADERS = {
 
 def create_app(site: Site) -> FastAPI:
     # FastAPI's own documentation pages need no token and load their scripts from another host.
-    app = FastAPI(title="Baremo", version=version("baremo"), description=api.__doc__ or "", openapi_url=None)
+    app = FastAPI(title="Baremo", version=version("baremo"), description=api.__doc__ or "", openapi_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},)
     app.state.site = site
     app.state.tabs = {name: title for name, (title, _) in TABS.items()}
     app.include_router(api.router)
@@ -67,7 +68,7 @@ def _explain(request: Request, error: Exception) -> Response:
     if request.url.path.startswith("/api/v1/"):
         return JSONResponse({"detail": message}, status, getattr(error, "headers", None))
     if status == HTTPStatus.UNAUTHORIZED:
-        back = request.scope["raw_path"].decode(errors="replace") + (f"?{request.url.query}" if request.url.query else "")
+        back = raw_path(request) + (f"?{request.url.query}" if request.url.query else "")
         return entrance.sign_in_page(request, back if request.method == "GET" else "/")
     return render(request, "error.html", status, code=status, message=message)
 

@@ -51,8 +51,11 @@ class Formats:
     def days(self, first: date, last: date) -> str:
         return dates.format_interval(first, last, "yMMMd", locale=self.language)
 
+    def date_of(self, moment: datetime) -> date:
+        return moment.astimezone(self.zone).date()
+
     def time(self, moment: datetime) -> str:
         return moment.astimezone(self.zone).strftime("%H:%M")
 
     def moment(self, moment: datetime) -> str:
-        return f"{self.day(moment.astimezone(self.zone).date())}, {self.time(moment)}"
+        return f"{self.day(self.date_of(moment))}, {self.time(moment)}"

@@ -74,6 +74,8 @@ NOTICES = {
     "discarded": N_("Discarded. It will not come back."),
     "sampled": N_("Today's sample is drawn."),
     "nothing_to_grade": N_("There is nothing new to grade today, so no use was spent."),
+    "decided": N_("The decision is saved."),
+    "all_reviewed": N_("Every finished task has a decision."),
     "published": N_("Published. It applies to conversations that start from now."),
     "nothing_to_publish": N_("There was nothing to publish."),
 }

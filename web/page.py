@@ -13,6 +13,7 @@ from pydantic import BeforeValidator, Field
 
 from baremo.access import Action, Grant
 from baremo.graders import GRADERS
+from baremo.project import AgentSettings
 from baremo.transcript import Conversation
 from baremo.versions import Catalog, Version
 from services.session import Session
@@ -90,10 +91,20 @@ class Page:
     def version(self) -> Version | None:
         return self.catalog.current(*self.lane)
 
+    @property
+    def settings(self) -> AgentSettings:
+        """As published or, before the first run, as that run will publish them."""
+        return self.version.settings if self.version else self.catalog.settings.agent(*self.lane)
+
+    @property
+    def path(self) -> str:
+        return raw_path(self.request)
+
     def is_on(self, grader: str) -> bool:
-        """As published or, before the first run, as that run will publish it."""
-        draft = Version(0, self.session.clock.now(), self.catalog.settings.agent(*self.lane))
-        return GRADERS[grader].is_on(self.version or draft)
+        return GRADERS[grader].is_on(Version(0, self.session.clock.now(), self.settings))
+
+    def url_of(self, agent: str, *path: object) -> str:
+        return address(self.lane._replace(agent=agent), *path)
 
     def url(self, *path: object, **query: object) -> str:
         return address(self.lane, *path, **query)
@@ -131,8 +142,13 @@ class Page:
 
     def done(self, notice: str, back: str) -> Response:
         """Return to a page of this app after an action, and say what happened."""
-        back = local_address(back) or self.url("overview")
+        back = local_address(back.removesuffix("?")) or self.url("overview")
         return RedirectResponse(f"{back}{'&' if '?' in back else '?'}done={notice}", 303)
+
+
+def raw_path(request: Request) -> str:
+    """Still encoded, so that it can be used as an address."""
+    return str(request.scope["raw_path"].decode(errors="replace"))
 
 
 def local_address(url: str) -> str | None:

@@ -8,9 +8,10 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
 
+from baremo.addresses import APP_PORT
 from baremo.errors import Unavailable, UserError
 from pipelines import collect_garbage_rarely
-from pipelines.cli import grader_commands, privacy_commands, trial_commands
+from pipelines.cli import grader_commands, privacy_commands, trial_commands, web_commands
 from pipelines.cli.options import (
     HERE,
     Agent,
@@ -31,6 +32,7 @@ app.add_typer(grader_commands.commands)
 app.add_typer(trial_commands.commands, name="trial")
 app.add_typer(privacy_commands.commands)
 db.add_typer(privacy_commands.db_commands)
+app.add_typer(web_commands.commands)
 
 
 @app.callback()
@@ -200,17 +202,19 @@ def sql(
 @app.command()
 def up(
     port: Annotated[int, Option(min=1, max=65535, help="The Dagster UI's port.")] = 3000,
+    app_port: Annotated[int, Option(min=0, max=65535, help="The review app's and the API's port.")] = APP_PORT,
+    host: web_commands.Host = "127.0.0.1",
     project: Project = HERE,
 ) -> None:
-    """Run the Dagster UI and daemon until stopped."""
+    """Run the review app, the Dagster UI and its daemon until stopped."""
     from pipelines.cli import serving
 
-    sys.exit(serving.up(project, port))
+    sys.exit(serving.up(project, port, host, app_port))
 
 
 @app.command()
 def down(project: Project = HERE) -> None:
-    """Stop Dagster and the embedded Postgres."""
+    """Stop the app, Dagster and the embedded Postgres."""
     from pipelines.cli import serving
 
     serving.down(project)

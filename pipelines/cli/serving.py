@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from socket import create_connection
 
@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 from baremo.errors import UserError
 from baremo.project_folder import project_folder, state_folder
 from pipelines.cli.drafts import mention_draft
+from pipelines.cli.hosting import hosted_app, stop_servers
 from pipelines.cli.terminal import complain, say
 from warehouse import embedded
 
@@ -23,7 +24,7 @@ _MARK = "BAREMO_UP"
 _STOP_SECONDS = 5
 
 
-def up(folder: Path, port: int) -> int:
+def up(folder: Path, port: int, app_host: str, app_port: int) -> int:
     from pipelines.cli.launching import project_instance
     from services.checking import judges_of
     from services.session import open_session
@@ -34,9 +35,9 @@ def up(folder: Path, port: int) -> int:
         lock = FileLock(state / "up.lock").acquire(timeout=0)
     except Timeout:
         raise UserError("Baremo is already up for this project. `baremo down` stops it.") from None
-    with lock:
+    with lock, ExitStack() as app:
         _stop_children(folder)  # Left by an `up` that was killed.
-        if embedded.free_port(port) != port:
+        if port == app_port or embedded.free_port(port) != port:
             raise UserError(f"Port {port} is in use. Choose another with --port.")
         with open_session(folder) as session, project_instance(session):
             judges_of(session.project.settings)
@@ -47,6 +48,7 @@ def up(folder: Path, port: int) -> int:
         (state / "up.pid").write_text(str(os.getpid()))
         log = state / "dagster.log"
         try:
+            app.enter_context(hosted_app(folder, app_host, app_port))
             dagster = _start_dagster(folder, port, log)
             say(f"Starting Dagster. Its log is {log}.")
             while dagster.poll() is None and not _is_listening(port):
@@ -78,6 +80,8 @@ def down(folder: Path) -> None:
             stopped.append("Dagster")
     if _stop_children(folder):
         stopped = ["Dagster"]
+    if stop_servers(state, 2 * _STOP_SECONDS):
+        stopped.append("the app")
     if (state / "server").exists() and embedded.stop(embedded.server_folder(folder)):
         stopped.append("Postgres")
     say(f"Stopped {' and '.join(stopped)}." if stopped else "Nothing was running.")

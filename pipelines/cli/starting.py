@@ -55,7 +55,7 @@ def demo(folder: Path, judge: str | None) -> int:
         ("baremo quality", "The last nights' audits, and what they flagged."),
         ("baremo trial report", "Which automation prepares CRM records better, and how sure that is."),
         ('baremo sql "table agg_evaluation_daily"', "The marts are plain Postgres tables."),
-        ("baremo up", "The Dagster UI, with the sensors running."),
+        ("baremo up", "The review app, and the Dagster UI with the sensors running."),
         ("baremo demo . --judge openai:gpt-6-luna", "The same conversations before a live judge."),
         ("baremo down", "Stop the demo's Postgres."),
         ("baremo init ../my-project", "Start on your own conversations."),

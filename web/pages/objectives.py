@@ -46,7 +46,6 @@ def objectives(
         problems=page.part(listings.problematic(page.lane, _unless_all(status)), number),
         learning_status=learnings,
         learnings=dashboards.learnings(connection, page.lane, _unless_all(learnings)),
-        has_objectives=bool((page.version.settings if page.version else page.catalog.settings.agent(*page.lane)).objectives.items),
     )
 
 

@@ -1,0 +1,269 @@
+"""Post messages as they happen, and read a conversation's results.
+
+Send a token as `Authorization: Bearer TOKEN`. An error is a JSON object with a `detail`.
+"""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import asdict
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import JSONResponse
+from fastapi.security import HTTPBearer
+from pydantic import BaseModel, ConfigDict
+
+from baremo.access import Action, Grant
+from baremo.errors import UserError
+from baremo.readers import check_format
+from baremo.readers.placement import Placement
+from baremo.work import REASONS, Status
+from services import advising, loading, reporting
+from services.session import Session
+from web.access import InSession, Known, identify, site_of
+from web.rendering import render
+from web.site import Site, log
+
+router = APIRouter(prefix="/api")
+
+# Only tells the OpenAPI document about the header, which `identify` reads.
+_BEARER = [Depends(HTTPBearer(auto_error=False))]
+_REFUSALS: dict[int | str, dict[str, Any]] = {
+    401: {"description": "The token is missing, unknown, expired or revoked."},
+    403: {"description": "The token has another role, or belongs to another workspace."},
+    503: {"description": "The warehouse cannot be reached. Send it again."},
+}
+_EXAMPLE = {"conversation_id": "c-17", "message_id": "m1", "role": "visitor", "text": "Where is my order?"}
+_BODY = {"required": True, "content": {"application/json": {"schema": {}, "example": _EXAMPLE}, "*/*": {"schema": {}}}}
+
+Workspace = Annotated[str, Path(description="The token's workspace.")]
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class Rejected(Model):
+    line: int
+    cause: str
+
+
+class Advice(Model):
+    """Whether the visitor's last message shows frustration, and what the agent should do about it."""
+
+    checked: bool
+    reason: str | None = None
+    """Why it was not checked: timeout, not_live, not_one_conversation, or a reason for a missing grade."""
+    is_frustrated: bool = False
+    signs: list[str] = []
+    """Any of irritated, repeating and wants_human."""
+    guidance: str | None = None
+    """For the agent's next reply, in its language."""
+    offer_handoff: bool = False
+    """True for one message of a conversation at most, and only if the agent takes requests."""
+
+
+class Receipt(Model):
+    """What is now committed."""
+
+    conversations: int
+    messages: int
+    """All that were read, new or not."""
+    new_messages: int
+    edited_messages: int
+    rejected: int
+    """Rows that were set aside. Their conversations are not graded until the rows are sent again, mended."""
+    rejections: list[Rejected]
+    """The first five."""
+    notes: list[str]
+    advice: Advice | None = None
+
+
+class Grade(Model):
+    score: float | None
+    """From 0 to 100."""
+    graded_at: datetime
+    model: str
+    agent_version: int
+    is_truncated: bool
+    result: dict[str, Any]
+    """The grader's verdicts, reasoning and checked evidence."""
+
+
+class Result(Model):
+    grader: str
+    """evaluation, objectives, sentiment, quality, or frustration for a live check."""
+    agent: str
+    part: str | None
+    """The sampled day for quality, and the message's id for a live check."""
+    status: Status
+    reason: str | None
+    """Why it is not graded."""
+    explanation: str | None
+    is_stale: bool
+    grade: Grade | None
+    """The current grade. Work that is waiting may still have an earlier one."""
+
+
+class Results(Model):
+    conversation_id: str
+    workspace: str
+    agent: str
+    message_count: int
+    started_at: datetime
+    last_message_at: datetime
+    cost_usd: float
+    """Of the judge's calls whose cost is known."""
+    results: list[Result]
+
+
+def _allowed(action: Action) -> Callable[..., Any]:
+    async def grant(request: Request, workspace: Workspace) -> Grant:
+        async with site_of(request).request_session() as session:
+            return (await run_in_threadpool(identify, request, session, by_cookie=False)).grant(workspace, action)
+
+    return grant
+
+
+@router.post(
+    "/v1/{workspace}/messages",
+    dependencies=_BEARER,
+    openapi_extra={"requestBody": _BODY},
+    response_description="Everything is committed.",
+    responses=_REFUSALS
+    | {
+        400: {"description": "Nothing was stored: the body or a parameter could not be read."},
+        413: {"description": "Nothing was stored: the body is over 10 MB."},
+        422: {"description": "Some rows were set aside, and the rest are committed.", "model": Receipt},
+    },
+)
+async def post_messages(
+    request: Request,
+    response: Response,
+    grant: Annotated[Grant, Depends(_allowed("post"))],
+    agent: Annotated[str | None, Query(description="For rows that name no agent.")] = None,
+    body_format: Annotated[str | None, Query(alias="format", description="Detected by default.")] = None,
+    source: Annotated[str | None, Query(description="A source in baremo.yaml, whose column names apply.")] = None,
+    advice: Annotated[bool, Query(description="Also check the visitor's last message for frustration.")] = False,
+    wait: Annotated[float, Query(gt=0, le=30, description="The most seconds to wait for that advice.")] = 3,
+) -> Receipt:
+    """Takes one message or a batch, in any format that a file can have. Needs the role `ingest` or `admin`.
+
+    It answers once they are committed, and is safe to repeat. Give each message a `message_id` or a `sent_at`,
+    so that the same words said twice are not taken for a repeat.
+    """
+    site, body = site_of(request), await request.body()
+    async with site.request_session() as session:
+        report = await run_in_threadpool(_load, session, grant, body, agent, body_format, source)
+    receipt = Receipt(
+        conversations=report.conversations,
+        messages=report.roles.total(),
+        new_messages=report.new_messages,
+        edited_messages=report.edited_messages,
+        rejected=report.rejected,
+        rejections=[Rejected(line=row.line, cause=row.cause) for row in report.examples],
+        notes=report.notes,
+    )
+    if advice:
+        receipt.advice = await _advice(site, report, wait)
+    response.status_code = 422 if report.rejected else 200
+    return receipt
+
+
+@router.get(
+    "/v1/{workspace}/conversations/{conversation_id:path}",
+    dependencies=_BEARER,
+    response_description="Its results as they stand, without waiting for the marts.",
+    responses=_REFUSALS | {404: {"description": "The workspace has no such conversation."}},
+)
+def read_results(
+    grant: Annotated[Grant, Depends(_allowed("read"))],
+    conversation_id: Annotated[str, Path(description="The source's own id.")],
+    session: InSession,
+) -> Results:
+    """Each grader's current grade, or the reason that it has none. Needs the role `viewer`, `reviewer` or `admin`."""
+    try:
+        conversation, work, grades, calls = reporting.explain(session, conversation_id, grant.workspace)
+    except UserError as error:
+        raise HTTPException(404, str(error)) from None
+    by_id = {grade.grade_id: Grade.model_validate(grade, from_attributes=True) for grade in grades}
+    return Results(
+        conversation_id=conversation.id,
+        workspace=conversation.workspace,
+        agent=conversation.agent,
+        message_count=len(conversation.turns),
+        started_at=conversation.started_at,
+        last_message_at=conversation.last_message_at,
+        cost_usd=sum(call["cost_usd"] or 0 for call in calls),
+        results=[
+            Result(
+                grader=item.grader,
+                agent=item.agent,
+                part=item.part or None,
+                status=item.status,
+                reason=item.reason,
+                explanation=REASONS.get(item.reason or ""),
+                is_stale=item.is_stale,
+                grade=by_id.get(item.grade_id),
+            )
+            for item in sorted(work, key=lambda item: (item.grader, item.agent, item.part))
+        ],
+    )
+
+
+@router.get("/openapi.json", include_in_schema=False)
+def openapi(request: Request, caller: Known) -> Response:
+    return JSONResponse(request.app.openapi())
+
+
+@router.get("/docs", include_in_schema=False)
+def documentation(request: Request, caller: Known) -> Response:
+    return render(request, "api.html", api=request.app.openapi())
+
+
+def _load(
+    session: Session, grant: Grant, body: bytes, agent: str | None, body_format: str | None, source: str | None
+) -> loading.LoadReport:
+    settings = session.project.settings
+    if grant.workspace not in settings.workspaces:
+        raise HTTPException(400, f"baremo.yaml no longer has the workspace {grant.workspace}.")
+    # The reader sees a project of one workspace, so no row can reach another or learn its name.
+    own = settings.model_copy(update={"workspaces": {grant.workspace: settings.workspaces[grant.workspace]}})
+    try:
+        check_format(body_format)
+        placement = Placement(own, grant.workspace, agent)
+        placement.check()
+        if source is not None:
+            if source not in settings.sources or settings.sources[source].workspace not in (None, grant.workspace):
+                raise UserError(f"baremo.yaml has no source {source!r} for this workspace.")
+            placement = placement.under(settings.sources[source])
+    except UserError as error:
+        raise HTTPException(400, str(error)) from None
+    report = loading.load_body(session, body, placement, f"posted to {grant.workspace} by {grant.name}", body_format)
+    if report.error:
+        raise HTTPException(400, report.error)
+    return report
+
+
+async def _advice(site: Site, report: loading.LoadReport, seconds: float) -> Advice:
+    """The messages are already committed, so whatever the judge does, the caller gets its receipt."""
+    conversation = report.latest
+    if conversation is None or report.conversations > 1:
+        return Advice(checked=False, reason="not_one_conversation")
+
+    def advise(session: Session) -> advising.Advice:
+        answer = advising.advise(session, conversation)
+        if answer.is_frustrated:
+            site.notify_soon()
+        return answer
+
+    try:
+        # A call that is under way finishes in its thread, so asking again is free and the team is still alerted.
+        return Advice(**asdict(await asyncio.wait_for(asyncio.wrap_future(site.ask_judge(advise)), seconds)))
+    except TimeoutError:
+        return Advice(checked=False, reason="timeout")
+    except Exception:
+        log.exception("A message was stored, but could not be checked for frustration.")
+        return Advice(checked=False, reason="judge_unavailable")
