@@ -18,6 +18,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+pytest_plugins = ["tests.support.app"]
+
 _databases = count(1)
 
 

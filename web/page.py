@@ -110,10 +110,11 @@ class Page:
         return address(self.lane, *path, **query)
 
     def span(self, start: date | None, end: date | None) -> Span:
-        """By default the 30 days up to the latest result, so that imported history does not look empty."""
-        if end is None:
-            known = dashboards.days_with_results(self.session.connection, self.lane)
-            end = known[1] if known and start is None else self.today
+        """By default up to 30 days. They end today, or at the last result if that is old, as in imported history."""
+        if start is None and end is None and (known := dashboards.days_with_results(self.session.connection, self.lane)):
+            end = known[1] if (self.today - known[1]).days > 7 else max(self.today, known[1])
+            start = end - timedelta(days=min(max((end - known[0]).days, 6), 29))
+        end = end or self.today
         return Span(*self.lane, *sorted([start or end - timedelta(days=29), end]))
 
     def part(self, listing: Listing, number: int) -> Part:

@@ -29,7 +29,7 @@ CONTENT_SECURITY_POLICY = (
 )
 
 
-def render(request: Request, template: str, status: int = 200, zone: ZoneInfo | None = None, **values: Any) -> HTMLResponse:
+def render(request: Request, template: str, status: int = 200, /, zone: ZoneInfo | None = None, **values: Any) -> HTMLResponse:
     language = i18n.language_of(request)
 
     def here(**changes: object) -> str:

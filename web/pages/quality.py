@@ -28,7 +28,8 @@ def quality(page: Reading, day: Day = None, number: PageNumber = 1) -> Response:
     sample = todays if day == page.today else listings.quality_sample(connection, page.lane, day)
     # The chart moves a whole screen at a time, so that choosing a bar does not shift the others.
     last = latest - timedelta(days=(latest - day).days // DAYS_SHOWN * DAYS_SHOWN)
-    first = last - timedelta(days=DAYS_SHOWN - 1)
+    count = 7 if days and (last - min(days)).days < 7 else DAYS_SHOWN
+    first = last - timedelta(days=count - 1)
     flagged = [row for row in sample if row["flag"]]
     ungraded = [row for row in sample if row["status"] != "graded"]
     tests = converting.converted(page.session.project, page.lane.workspace)
@@ -38,7 +39,7 @@ def quality(page: Reading, day: Day = None, number: PageNumber = 1) -> Response:
         day=day,
         totals=days.get(day),
         has_results=bool(days or sample),
-        bars=charts.quality_bars(page, days, last, DAYS_SHOWN, day),
+        bars=charts.quality_bars(page, days, last, count, day),
         earlier=max((each for each in days if each < first), default=None),
         later=min((each for each in days if each > last), default=None),
         checks=CHECKS,
