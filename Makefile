@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow lint format bench schema
+.PHONY: install demo test test-slow lint format bench schema dictionary
 
 install: .venv/installed
 
@@ -31,6 +31,9 @@ bench: install
 
 schema: install
 	$(BIN)/python -c "from services.scaffolding import json_schema; print(json_schema(), end='')" > baremo.schema.json
+
+dictionary: install
+	$(BIN)/python scripts/data_dictionary.py > docs/data-dictionary.md
 
 $(UV):
 	$(PYTHON) -m pip install --quiet --upgrade --target .tools "uv>=0.9,<1" \

@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from fastapi.concurrency import contextmanager_in_threadpool
 
@@ -68,12 +68,12 @@ class Site:
     def ask_judge(self, question: Callable[[Session], T]) -> Future[T]:
         return self._advisers.submit(self._in_session, question)
 
-    def notify_soon(self) -> None:
+    def notify_soon(self) -> Future[None]:
         from services.notifying import deliver_due
 
-        self._later(self._notifier, deliver_due)
+        return self._later(self._notifier, deliver_due)
 
-    def grade_quality_soon(self) -> Future[Any]:
+    def grade_quality_soon(self) -> Future[None]:
         """There may be no daemon. If there is, the two share the queue as any workers do."""
         return self._later(self._grader, self._grade_quality)
 
