@@ -30,7 +30,7 @@ def refresh_marts(connection: Connection, only: Collection[str] | None = None) -
         elif not changes.any_pending(connection):
             return Refresh(0, [])
         conversations = changes.open_batch(connection)
-        arguments = ["build", "--exclude-resource-type=unit_test"]
+        arguments = ["build", "--exclude-resource-type=unit_test", "--exclude-resource-type=exposure"]
         if only:
             arguments += ["--indirect-selection=empty", "--select", *only]
         elif not is_rebuild and (idle := _idle_marts(connection)):

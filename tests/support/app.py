@@ -36,7 +36,7 @@ class App:
 
 def words(response):
     """What a reader sees in a page's main part."""
-    assert response.status_code == 200, response.text[-1500:]
+    assert response.status_code == 200, response.text[-400:]
     main = response.text.partition("<main")[2].partition(">")[2].partition("</main>")[0]
     return " ".join(re.sub(r"<[^>]*>", " ", main).split())
 
