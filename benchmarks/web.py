@@ -59,7 +59,13 @@ def multiply(folder: Path, table: str, copies: int) -> None:
     with open_warehouse(folder) as connection:
         query = "select attname, atttypid::regtype::text from pg_attribute where attrelid = %s::regclass and attnum > 0"
         types = dict(connection.execute(query + " order by attnum", [table]).fetchall())
-        only = IS_SAMPLED if "quality" in table else f"grader <> 'quality' or {IS_SAMPLED}" if "grader" in types else "true"
+        only = (
+            IS_SAMPLED
+            if "quality" in table
+            else f"grader <> 'quality' or {IS_SAMPLED}"
+            if "grader" in types
+            else "true"
+        )
         connection.execute(f"""
             insert into {table} overriding system value
             select {", ".join(_copied(name, kind) for name, kind in types.items())}
@@ -80,7 +86,9 @@ def _copied(name: str, kind: str) -> str:
         return "conversation_id || '-' || n"
     if name == "part":
         return "case when grader = 'quality' then (part::date - n % 360)::text else part end"
-    return {"date": f"{name} - n % 360", "timestamp with time zone": f"{name} - n % 360 * interval '1 day'"}.get(kind, name)
+    return {"date": f"{name} - n % 360", "timestamp with time zone": f"{name} - n % 360 * interval '1 day'"}.get(
+        kind, name
+    )
 
 
 def fill(folder: Path, conversations: int) -> int:
@@ -98,7 +106,8 @@ def fill(folder: Path, conversations: int) -> int:
             -- Half of the problems are reviewed, and the marts have not heard of it.
             insert into baremo_grading.reviews
             select conversation_key, agent, fingerprint, now(), 'benchmark'
-            from baremo_analytics.fct_objective_evaluations where is_problematic and conversation_key / {STRIDE} % 2 = 1;
+            from baremo_analytics.fct_objective_evaluations
+            where is_problematic and conversation_key / {STRIDE} % 2 = 1;
             insert into baremo_grading.mart_days
             select workspace, agent, local_date from baremo_analytics.fct_grading_status
             union select workspace, agent, local_date from baremo_analytics.fct_judge_calls;
@@ -114,7 +123,10 @@ def fill(folder: Path, conversations: int) -> int:
 
 def pages(folder: Path) -> dict[str, list[str]]:
     with open_warehouse(folder) as connection:
-        keys = column(connection, "select conversation_key from baremo_raw.conversations where agent = 'ventas' order by random() limit 100")
+        keys = column(
+            connection,
+            "select conversation_key from baremo_raw.conversations where agent = 'ventas' order by random() limit 100",
+        )
         learning = value(connection, "select min(learning_key) from baremo_grading.learnings where agent = 'ventas'")
     year = f"start={datetime.now(UTC).date() - timedelta(days=380)}"
     paths = [
@@ -164,11 +176,15 @@ def time_api(client: httpx2.Client, batches: int, size: int) -> float:
 
 
 def measure(folder: Path, requests: int, batches: int, batch_size: int) -> bool:
-    with subprocess.Popen([BAREMO, "serve", "--port=0", f"--project={folder}"], stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        [BAREMO, "serve", "--port=0", f"--project={folder}"], stdout=subprocess.PIPE, text=True
+    ) as server:
         try:
             assert server.stdout
             url, _, token = server.stdout.readline().split()[-1].partition("/sign-in?token=")
-            client = httpx2.Client(base_url=url, headers={"Authorization": f"Bearer {token}"}, trust_env=False, timeout=60)
+            client = httpx2.Client(
+                base_url=url, headers={"Authorization": f"Bearer {token}"}, trust_env=False, timeout=60
+            )
             slowest = 0.0
             print(f"{'page':52}{'median ms':>10}{'p95 ms':>10}")
             for name, paths in pages(folder).items():
@@ -195,7 +211,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="baremo-bench-") as name:
         folder, started = Path(name).resolve() / "demo", time.perf_counter()
         try:
-            print(f"Filled {fill(folder, options.conversations):,} conversations in {time.perf_counter() - started:.0f} s.")
+            count = fill(folder, options.conversations)
+            print(f"Filled {count:,} conversations in {time.perf_counter() - started:.0f} s.")
             return 0 if measure(folder, options.requests, options.batches, options.batch_size) else 1
         finally:
             embedded.remove(embedded.server_folder(folder))

@@ -18,7 +18,9 @@ def dictionary() -> str:
         for key in (each["columns"] for each in mart["constraints"] if each["type"] == "primary_key"):
             lines[-1] += f" Key: {', '.join(f'`{column}`' for column in key)}."
         lines += ["", "| Column | Type | Meaning |", "|---|---|---|"]
-        lines += [f"| `{c['name']}` | {c['data_type']} | {_one_line(c['description'])} |" for c in mart["columns"].values()]
+        lines += [
+            f"| `{c['name']}` | {c['data_type']} | {_one_line(c['description'])} |" for c in mart["columns"].values()
+        ]
     return "\n".join(lines) + "\n"
 
 

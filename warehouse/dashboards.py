@@ -118,7 +118,8 @@ def score_distribution(connection: Connection, span: Span) -> dict[int, int]:
 def criteria(connection: Connection, span: Span) -> list[Row]:
     """One row per revision, since an edited criterion is another question."""
     query = f"""
-        select criterion, criterion_type, max_points, lower_is_better, min(local_date) as first, max(local_date) as last,
+        select criterion, criterion_type, max_points, lower_is_better,
+            min(local_date) as first, max(local_date) as last,
             count(*) over (partition by criterion) > 1 as was_edited, sum(graded) as graded,
             sum(successes) as successes, sum(failures) as failures, sum(unknowns) as unknowns, sum(scored) as scored,
             sum(unscored) as unscored, sum(points_sum)::float / nullif(sum(scored), 0) as mean_points

@@ -39,7 +39,8 @@ class Filters(NamedTuple):
 _RESULTS = "evaluation_score, objectives_score, quality_score, sentiment, frustration, is_problematic, is_flagged"
 _NO_RESULTS = """(
     select null::bigint as conversation_key, null::float as evaluation_score, null::float as objectives_score,
-        null::float as quality_score, null as sentiment, null as frustration, false as is_problematic, false as is_flagged
+        null::float as quality_score, null as sentiment, null as frustration,
+        false as is_problematic, false as is_flagged
 )"""
 # A grader that is switched off says nothing about one conversation.
 _WORK = """
@@ -64,11 +65,12 @@ def conversations(connection: Connection, lane: Lane, filters: Filters) -> Listi
     if filters.status:
         conditions.append(_STATUSES.get(filters.status, f"exists (select {_WORK} and status = %(status)s)"))
     is_built = "fct_conversation_results" in existing_marts(connection)
+    results = "baremo_analytics.fct_conversation_results" if is_built else _NO_RESULTS
     query = f"""
         select conversation_key, c.conversation_id, c.visitor_name, c.channel, c.last_message_at, c.message_count,
             {_RESULTS}, array(select distinct status {_WORK} order by 1) as statuses
         from baremo_raw.conversations as c
-        left join {"baremo_analytics.fct_conversation_results" if is_built else _NO_RESULTS} as r using (conversation_key)
+        left join {results} as r using (conversation_key)
         where {" and ".join(conditions)} order by c.last_message_at desc, conversation_key desc
     """
     return Listing(query, lane._asdict() | filters._asdict())

@@ -33,6 +33,7 @@ _BEARER = [Depends(HTTPBearer(auto_error=False))]
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     401: {"description": "The token is missing, unknown, expired or revoked."},
     403: {"description": "The token has another role, or belongs to another workspace."},
+    "4XX": {"description": "Any other fault in the request, which `detail` explains."},
     503: {"description": "The warehouse cannot be reached. Send it again."},
 }
 _EXAMPLE = {"conversation_id": "c-17", "message_id": "m1", "role": "visitor", "text": "Where is my order?"}

@@ -34,15 +34,27 @@ _HEADERS = {
 
 def create_app(site: Site) -> FastAPI:
     # FastAPI's own documentation pages need no token and load their scripts from another host.
-    app = FastAPI(title="Baremo", version=version("baremo"), description=api.__doc__ or "", openapi_url=None,
-        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},)
+    app = FastAPI(
+        title="Baremo",
+        version=version("baremo"),
+        description=api.__doc__ or "",
+        openapi_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
     app.state.site = site
     app.state.tabs = {name: title for name, (title, _) in TABS.items()}
     app.include_router(api.router)
     app.include_router(entrance.router, include_in_schema=False)
     for _, router in TABS.values():
         app.include_router(router, prefix=PREFIX, include_in_schema=False)
-    for kind in (HTTPException, RequestValidationError, UserError, Unavailable, psycopg.OperationalError, psycopg.DataError):
+    for kind in (
+        HTTPException,
+        RequestValidationError,
+        UserError,
+        Unavailable,
+        psycopg.OperationalError,
+        psycopg.DataError,
+    ):
         app.add_exception_handler(kind, _explain)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
     app.add_middleware(_with_headers)

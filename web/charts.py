@@ -31,13 +31,17 @@ def over_time(page: Page, span: Span, values: Mapping[date, float | None], say: 
     return marks
 
 
-def quality_bars(page: Page, days: Mapping[date, Row], last: date, count: int, chosen: date | None = None) -> list[Mark]:
+def quality_bars(
+    page: Page, days: Mapping[date, Row], last: date, count: int, chosen: date | None = None
+) -> list[Mark]:
     show, marks = page.show, []
     for day in (last - timedelta(days=age) for age in reversed(range(count))):
         mark = Mark(show.day(day, "MMMd"), None)
         if row := days.get(day):
             score, band = row["score_rounded"], row["band"]
             tip = f"{show.day(day)}: {score}, {show.label(band)}"
-            mark = Mark(mark.label, score, tip, show.tone(band), page.url("quality", day=day), str(score), day == chosen)
+            mark = Mark(
+                mark.label, score, tip, show.tone(band), page.url("quality", day=day), str(score), day == chosen
+            )
         marks.append(mark)
     return marks

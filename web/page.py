@@ -111,7 +111,11 @@ class Page:
 
     def span(self, start: date | None, end: date | None) -> Span:
         """By default up to 30 days. They end today, or at the last result if that is old, as in imported history."""
-        if start is None and end is None and (known := dashboards.days_with_results(self.session.connection, self.lane)):
+        if (
+            start is None
+            and end is None
+            and (known := dashboards.days_with_results(self.session.connection, self.lane))
+        ):
             end = known[1] if (self.today - known[1]).days > 7 else max(self.today, known[1])
             start = end - timedelta(days=min(max((end - known[0]).days, 6), 29))
         end = end or self.today

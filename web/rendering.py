@@ -29,12 +29,16 @@ CONTENT_SECURITY_POLICY = (
 )
 
 
-def render(request: Request, template: str, status: int = 200, /, zone: ZoneInfo | None = None, **values: Any) -> HTMLResponse:
+def render(
+    request: Request, template: str, status: int = 200, /, zone: ZoneInfo | None = None, **values: Any
+) -> HTMLResponse:
     language = i18n.language_of(request)
 
     def here(**changes: object) -> str:
         """This page's query, with some values changed. A change starts its list from the top."""
-        kept = {name: value for name, value in request.query_params.items() if name not in ("done", "page", "lang", "token")}
+        kept = {
+            name: value for name, value in request.query_params.items() if name not in ("done", "page", "lang", "token")
+        }
         return "?" + urlencode({name: value for name, value in (kept | changes).items() if value not in (None, "")})
 
     values |= {"show": Formats(language, zone or ZoneInfo("UTC")), "here": here, "query": request.query_params}
@@ -68,4 +72,4 @@ def _environment(language: str) -> Environment:
 
 def _with_code(text: str) -> Markup:
     """Baremo's own messages put commands between backticks."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))

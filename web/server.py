@@ -52,6 +52,8 @@ def serving(folder: Path, host: str, port: int, clock: Clock | None = None) -> I
 
 def _listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048)
+        return socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET, backlog=2048
+        )
     except OSError as error:
         raise UserError(f"The app cannot listen on {host}:{port}. {error.strerror}. Choose another port.") from None

@@ -73,7 +73,16 @@ def list_tokens(folder: Path, workspace: str | None) -> None:
         zone, ends = zones[row["workspace"]], row["expires_at"]
         state = "active" if ends is None else "expired" if ends <= now else f"until {local_time(ends, zone)}"
         made = local_time(row["created_at"], zone)
-        lines.append((row["token_id"], row["name"], row["workspace"], row["role"], made, "revoked" if row["revoked_at"] else state))
+        lines.append(
+            (
+                row["token_id"],
+                row["name"],
+                row["workspace"],
+                row["role"],
+                made,
+                "revoked" if row["revoked_at"] else state,
+            )
+        )
     if lines:
         table(("number", "name", "workspace", "role", "made", "state"), lines)
     else:

@@ -3,13 +3,12 @@
 import getpass
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from baremo.calls import Json
 from baremo.errors import UserError
-from baremo.text import counted, parse_json, to_json
+from baremo.text import counted, to_json
 from baremo.trials.findings import MEANINGS
-from baremo.trials.review import OUTCOMES
+from baremo.trials.review import OUTCOMES, typed
 from pipelines.cli.terminal import complain, say, table
 from pipelines.cli.trials import registered
 from services.session import Session
@@ -72,20 +71,7 @@ def _read_changes(task: TaskToReview) -> Json:
     while line := input("> ").strip():
         field, equals, text = (part.strip() for part in line.partition("="))
         if equals:
-            changes[field] = _typed(text, field, task)
+            changes[field] = typed(text, field, task.contract)
         else:
             complain("Write field=value.")
     return changes
-
-
-def _typed(text: str, field: str, task: TaskToReview) -> Any:
-    """JSON where the field takes that value, so that a budget is a number and a phone number stays text."""
-    if not text:
-        return task.contract.terms.absent
-    with suppress(ValueError):
-        value = parse_json(text)
-        # "1.500" is a thousand and a half to some, and one and a half to others.
-        is_plain = not isinstance(value, float) or len(text.partition(".")[2]) != 3
-        if is_plain and not any(error.path for error in task.contract.validator.iter_errors({field: value})):
-            return value
-    return text

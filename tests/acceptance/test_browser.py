@@ -26,7 +26,7 @@ def test_a_reviewers_morning(demo, tab):
     flag = tab.locator(".flag").first
     reason = flag.get_by_role("heading").inner_text()
     flag.get_by_role("link", name="Read the conversation").click()
-    evidence = tab.locator("#objectives .evidence").last
+    evidence = tab.locator(".evidence").last
     evidence.click()
     expect(tab.locator(".message:target .lit").first).to_be_in_viewport()
     assert "".join(tab.locator(".lit").all_inner_texts()) == evidence.locator("q").inner_text()
@@ -50,7 +50,7 @@ def test_a_reviewers_morning(demo, tab):
     tab.get_by_role("link", name="Preview and apply").first.click()
     tab.get_by_label("Wording").fill("Confirma solo lo que la agenda acepte.")
     tab.get_by_role("button", name="Apply", exact=True).click()  # An edit shows its diff first.
-    expect(tab.locator(".diff ins").last).to_have_text("+- Confirma solo lo que la agenda acepte.")
+    expect(tab.locator(".diff ins").last).to_have_text("- Confirma solo lo que la agenda acepte.")
     assert instructions.read_text() == original
     tab.get_by_role("button", name="Apply", exact=True).click()
     expect(tab.get_by_role("status")).to_contain_text("Added to the draft")

@@ -48,7 +48,10 @@ def test_under_up_a_dropped_file_reaches_the_marts_once_quiet_and_down_leaves_no
     world.save()
     world.build_marts()
     up = subprocess.Popen(
-        [BAREMO, "up", "--port", str(free_port()), "--app-port", "0"], cwd=world.folder, stdout=subprocess.PIPE, text=True
+        [BAREMO, "up", "--port", str(free_port()), "--app-port", "0"],
+        cwd=world.folder,
+        stdout=subprocess.PIPE,
+        text=True,
     )
     try:
         assert any("Dagster UI" in line for line in up.stdout)

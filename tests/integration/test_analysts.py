@@ -27,7 +27,8 @@ def test_each_worked_query_finds_something_in_the_demo(demo_world):
 
 def test_every_table_and_column_has_a_comment_in_postgres(demo_world):
     columns = demo_world.rows("""
-        select relname, attname, obj_description(attrelid) is not null and col_description(attrelid, attnum) <> '' as has
+        select relname, attname,
+            obj_description(attrelid) is not null and col_description(attrelid, attnum) <> '' as has
         from pg_attribute join pg_class on oid = attrelid
         where relnamespace = 'baremo_analytics'::regnamespace and relkind = 'r' and attnum > 0
     """)

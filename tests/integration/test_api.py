@@ -32,7 +32,9 @@ def test_a_message_is_committed_when_acknowledged_and_safe_to_repeat(app):
     [
         "conversation_id,role,text\nc1,visitor,Hola\nc1,agent,Buenas\n",
         '{"conversation_id":"c1","role":"user","text":"Hola"}\n{"conversation_id":"c1","role":"bot","text":"Buenas"}',
-        json.dumps({"id": "c1", "messages": [{"role": "user", "content": "Hola"}, {"role": "assistant", "content": "Buenas"}]}),
+        json.dumps(
+            {"id": "c1", "messages": [{"role": "user", "content": "Hola"}, {"role": "assistant", "content": "Buenas"}]}
+        ),
     ],
 )
 def test_a_body_may_be_in_any_format(app, body):
@@ -55,7 +57,11 @@ def test_a_row_cannot_reach_or_hold_back_another_workspace(world, serve):
     world.load(world.chat(workspace="acme"))
     world.publish()
     client = serve(world).client("ingest", "rival")
-    rows = [world.row("visitor", "Mine", workspace="acme"), world.row("wizard", workspace="acme"), world.row("agent", agent="support")]
+    rows = [
+        world.row("visitor", "Mine", workspace="acme"),
+        world.row("wizard", workspace="acme"),
+        world.row("agent", agent="support"),
+    ]
     assert client.post("/api/v1/rival/messages", json=rows).json()["rejected"] == 3
     assert world.texts() == ["Tengo 5.000 euros", "Perfecto, gracias"]
     world.grade("evaluation")

@@ -54,7 +54,10 @@ def test_every_route_refuses_no_token_the_wrong_role_and_another_workspace(two):
         hidden = 404 if path == "/conversations/{key}" else 403
         for role, client in clients.items():
             status = client.request(method, url).status_code
-            assert status not in (401, hidden, 500) if role in roles_for(method, path) else status == hidden, (role, url)
+            assert status not in (401, hidden, 500) if role in roles_for(method, path) else status == hidden, (
+                role,
+                url,
+            )
         if path != "/":
             assert rival.request(method, url).status_code == hidden, url
 
@@ -79,7 +82,7 @@ def test_an_administrator_publishes_only_their_own_workspace(two):
     client = two.client("admin", "rival")
     assert "Publish the draft" in client.get("/w/rival/support/settings").text
     page = client.post("/w/rival/support/settings/publish", follow_redirects=True).text
-    assert "<ins>+language: pt</ins>" in page and "Publish the draft" not in page
+    assert "<ins>language: pt</ins>" in page and "Publish the draft" not in page
     query = "select workspace, max(version) from baremo_grading.agent_versions group by 1"
     assert dict(two.world.db.execute(query).fetchall()) == {"acme": 1, "rival": 2}
 
@@ -121,7 +124,9 @@ def test_a_signed_in_browser_needs_the_pages_own_form(app):
             refusal = 401 if path.startswith("/api/") else 403  # The API takes no cookie at all.
             assert browser.post(filled(path, 1)).status_code == refusal, path
             assert browser.post(filled(path, 1), data={"form_key": "é"}).status_code == refusal, path
-            assert browser.post(filled(path, 1), data=form, headers={"Sec-Fetch-Site": "same-site"}).status_code == refusal
+            assert (
+                browser.post(filled(path, 1), data=form, headers={"Sec-Fetch-Site": "same-site"}).status_code == refusal
+            )
     assert browser.post("/w/acme/support/settings/publish", data=form).status_code == 303
     cookies = dict(browser.cookies)
     browser.post("/sign-out", data=form)

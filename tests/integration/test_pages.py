@@ -38,6 +38,7 @@ def test_before_any_run_each_page_says_why_it_is_empty(app):
     }
     for name, text in expected.items():
         assert text in words(viewer.get(f"{ACME}/{name}"))
+    assert "<code>baremo run FILE</code>" in viewer.get(f"{ACME}/overview").text
     for name in ("evaluations", "conversations", "problems", "learnings", "quality"):
         assert exported(viewer, f"{ACME}/{name}.csv") == []
     app.world.agent |= {"evaluation": {"enabled": False}, "objectives": {"items": [{"title": "A", "description": "B"}]}}
@@ -68,7 +69,13 @@ def test_any_name_has_an_address(world, serve, name):
 
 def test_bad_addresses_get_a_clear_error(app):
     client = app.client("viewer")
-    for path in ("overview?start=x", "overview?end=0001-01-01", "conversations?id=%00", "conversations?page=0", "conversations/1" + "0" * 30):
+    for path in (
+        "overview?start=x",
+        "overview?end=0001-01-01",
+        "conversations?id=%00",
+        "conversations?page=0",
+        "conversations/1" + "0" * 30,
+    ):
         assert client.get(f"{ACME}/{path}").status_code == 400, path
     for path in (f"{ACME}/settings?version=3", f"{ACME}/conversations/7", "/w/acme/nobody/overview"):
         assert client.get(path).status_code == 404, path
@@ -80,10 +87,15 @@ def test_the_figures_are_those_of_the_marts(demo):
     scores = sorted((score for score in scores if score is not None), reverse=True)
     page = client.get(f"{VENTAS}/evaluations")
     assert f"Mean score {round(sum(scores) / len(scores), 1):g} 21 of 21 graded" in words(page)
-    assert [float(row["overall_score"]) for row in exported(client, f"{VENTAS}/evaluations.csv") if row["overall_score"]] == scores
+    assert [
+        float(row["overall_score"]) for row in exported(client, f"{VENTAS}/evaluations.csv") if row["overall_score"]
+    ] == scores
     comparison = page.text.partition('id="comparison"')[2].partition("</section>")[0]
     assert "2.9 / 5" in comparison and "Techo propio" not in comparison
-    months = "select sum(graded) from baremo_analytics.agg_objectives_overview where agent = 'ventas' and period = 'month' and period_start = '2027-03-01'"
+    months = """
+        select count(*) from baremo_analytics.fct_objective_evaluations
+        where agent = 'ventas' and local_date >= '2027-03-01'
+    """
     assert f"Graded {world.value(months)} of" in words(client.get(f"{VENTAS}/objectives?period=month"))
 
 
@@ -122,7 +134,9 @@ def test_a_review_and_a_decided_learning_leave_every_count_at_once(demo):
     client.post(f"{VENTAS}/conversations/{demo.key('ventas-21')}/review")
     client.post(f"{VENTAS}/learnings/{learning}/discard")
     assert re.search(counts, words(client.get(f"{VENTAS}/overview"))).groups() == tuple(str(int(n) - 1) for n in before)
-    listed = {status: exported(client, f"{VENTAS}/problems.csv?status={status}") for status in ("pending", "reviewed", "all")}
+    listed = {
+        status: exported(client, f"{VENTAS}/problems.csv?status={status}") for status in ("pending", "reviewed", "all")
+    }
     assert [(row["conversation_id"], row["reviewer"]) for row in listed["reviewed"]] == [("ventas-21", "ana")]
     assert len(listed["pending"]) + 1 == len(listed["all"])
     assert client.post(f"{VENTAS}/learnings/{learning}/discard").status_code == 409
@@ -146,7 +160,13 @@ def test_markup_stays_text_on_every_page_and_formulas_in_every_export(world, ser
     world.provider.respond = respond
     details = {"visitor_name": MARKUP, "channel": MARKUP, "url": "javascript:alert(1)"}
     call = world.row("agent", MARKUP, MARKUP, tool_calls=[{"name": MARKUP, "arguments": MARKUP}])
-    world.load([world.row("visitor", MARKUP, MARKUP, **details), call, world.row("visitor", MARKUP, MARKUP, step=MARKUP, ended=True)])
+    world.load(
+        [
+            world.row("visitor", MARKUP, MARKUP, **details),
+            call,
+            world.row("visitor", MARKUP, MARKUP, step=MARKUP, ended=True),
+        ]
+    )
     world.publish()
     world.clock.advance(hours=1)
     world.do(sampling.draw_today)

@@ -109,11 +109,12 @@ def _mood(page: Page, conversation: Conversation, ratings: dict[str, Json], wors
     for turn in conversation.turns:
         if rating := ratings.get(turn.message.id):
             sentiment, frustration = rating["sentiment"], rating["frustration"]
+            said = shorten(turn.message.text, 140)
             marks.append(
                 Mark(
                     str(turn.number),
                     SENTIMENTS.index(sentiment),
-                    f"{turn.number}. {show.label(sentiment)} · {show.label(frustration)}: “{shorten(turn.message.text, 140)}”",
+                    f"{turn.number}. {show.label(sentiment)} · {show.label(frustration)}: “{said}”",
                     show.tone(frustration),
                     f"#m{turn.number}",
                     {"moderate": "!", "high": "!!"}.get(frustration, ""),

@@ -26,7 +26,9 @@ def overview(page: Reading, start: Day = None, end: Day = None) -> Response:
         }
         for name, say in sayings.items()
     }
-    days = {day: row for day, row in dashboards.quality_days(connection, page.lane).items() if span.start <= day <= span.end}
+    days = {
+        day: row for day, row in dashboards.quality_days(connection, page.lane).items() if span.start <= day <= span.end
+    }
     months = dashboards.objective_periods(connection, page.lane, "month")
     return page.render(
         "overview.html",

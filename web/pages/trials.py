@@ -99,7 +99,9 @@ def _show(
         {
             "name": field,
             "prepared": [to_json(each[field]) if field in each else None for each in task.records],
-            "expected": to_json(task.case.expected.get(field, contract.terms.absent)) if field in contract.compared else "",
+            "expected": to_json(task.case.expected.get(field, contract.terms.absent))
+            if field in contract.compared
+            else "",
             "is_faulty": field in faulty,
             "is_editable": field in contract.schema["properties"] and "correct" not in task.obstacles,
             "text": entered.get(field, _as_text(record.get(field))),
