@@ -36,7 +36,12 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
     "4XX": {"description": "Any other fault in the request, which `detail` explains."},
     503: {"description": "The warehouse cannot be reached. Send it again."},
 }
-_EXAMPLE = {"conversation_id": "c-17", "message_id": "m1", "role": "visitor", "text": "Where is my order?"}
+_EXAMPLE = {
+    "conversation_id": "c-17",
+    "sent_at": "2027-03-10T15:00:00Z",
+    "role": "visitor",
+    "text": "Where is my order?",
+}
 _BODY = {"required": True, "content": {"application/json": {"schema": {}, "example": _EXAMPLE}, "*/*": {"schema": {}}}}
 
 Workspace = Annotated[str, Path(description="The token's workspace.")]
@@ -152,8 +157,8 @@ async def post_messages(
 ) -> Receipt:
     """Takes one message or a batch, in any format that a file can have. Needs the role `ingest` or `admin`.
 
-    It answers once they are committed, and is safe to repeat. Give each message a `message_id` or a `sent_at`,
-    so that the same words said twice are not taken for a repeat.
+    It answers once they are committed, and is safe to repeat. Give each message its `sent_at`: a conversation
+    with no times counts as ended, and the same words said twice may be taken for a repeat.
     """
     site, body = site_of(request), await request.body()
     async with site.request_session() as session:
@@ -167,6 +172,8 @@ async def post_messages(
         rejections=[Rejected(line=row.line, cause=row.cause) for row in report.examples],
         notes=report.notes,
     )
+    if report.latest and report.latest.times_estimated:
+        receipt.notes.append("a conversation with no times counts as ended; give `sent_at` while it is still going on")
     if advice:
         receipt.advice = await _advice(site, report, wait)
     response.status_code = 422 if report.rejected else 200

@@ -8,6 +8,7 @@ import time
 from datetime import UTC, datetime
 from pathlib import Path
 
+import httpx2
 import psutil
 import pytest
 
@@ -64,3 +65,18 @@ def test_under_up_a_dropped_file_reaches_the_marts_once_quiet_and_down_leaves_no
         run(BAREMO, "down", cwd=world.folder)
     assert up.wait(30) == 0
     assert [child for child in children if child.is_running() and child.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_serve_prints_a_link_that_ends_when_down_stops_it(world):
+    world.save()
+    with subprocess.Popen(
+        [BAREMO, "serve", "--port", "0"], cwd=world.folder, stdout=subprocess.PIPE, text=True
+    ) as serve:
+        try:
+            link = serve.stdout.readline().split()[-1]
+            with httpx2.Client(trust_env=False, follow_redirects=True) as browser:
+                assert "No results yet" in browser.get(link).text
+        finally:
+            stopped = run(BAREMO, "down", cwd=world.folder)
+        assert (serve.wait(30), stopped) == (0, "Stopped the app.\n")
+    assert world.rows("table baremo_grading.tokens") == []

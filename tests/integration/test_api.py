@@ -38,7 +38,8 @@ def test_a_message_is_committed_when_acknowledged_and_safe_to_repeat(app):
     ],
 )
 def test_a_body_may_be_in_any_format(app, body):
-    assert app.client("ingest").post(MESSAGES, content=body).status_code == 200
+    answer = app.client("ingest").post(MESSAGES, content=body)
+    assert answer.status_code == 200 and "counts as ended" in answer.json()["notes"][-1]
     assert app.world.texts() == ["Hola", "Buenas"]
 
 
