@@ -57,6 +57,7 @@ IS_SAMPLED = "n % 360 < 80 and n < 1080"
 
 def multiply(folder: Path, table: str, copies: int) -> None:
     with open_warehouse(folder) as connection:
+        connection.execute("set session_replication_role = replica")  # Copies need no check of their foreign keys.
         query = "select attname, atttypid::regtype::text from pg_attribute where attrelid = %s::regclass and attnum > 0"
         types = dict(connection.execute(query + " order by attnum", [table]).fetchall())
         only = (
@@ -108,6 +109,7 @@ def fill(folder: Path, conversations: int) -> int:
             select conversation_key, agent, fingerprint, now(), 'benchmark'
             from baremo_analytics.fct_objective_evaluations
             where is_problematic and conversation_key / {STRIDE} % 2 = 1;
+            insert into baremo_grading.changes select 'conversation', conversation_key from baremo_grading.reviews;
             insert into baremo_grading.mart_days
             select workspace, agent, local_date from baremo_analytics.fct_grading_status
             union select workspace, agent, local_date from baremo_analytics.fct_judge_calls;

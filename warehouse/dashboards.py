@@ -141,11 +141,15 @@ def objectives(connection: Connection, span: Span) -> list[Row]:
     return mart_rows(connection, query, span._asdict())
 
 
-# Those that the marts still count as pending.
+# By day, those that the marts still count as pending. Such a review is always in the change feed.
 _JUST_REVIEWED = f"""
-    select local_date from baremo_analytics.fct_objective_evaluations
+    select local_date, count(*) from baremo_analytics.fct_objective_evaluations
     join baremo_grading.reviews using (conversation_key, agent, fingerprint)
-    where {OF_AGENT} and is_problematic and review_status = 'pending'
+    where {OF_AGENT} and is_problematic and review_status = 'pending' and conversation_key in (
+        select key from baremo_grading.changes where kind = 'conversation'
+        union all select key from baremo_grading.mart_batch where kind = 'conversation'
+    )
+    group by 1
 """
 
 
@@ -159,8 +163,10 @@ def objective_periods(connection: Connection, lane: Lane, period: str) -> list[R
         )
         select period_start, period_end, eligible, graded, mean_score, success_rate, objectives_met,
             objectives_applied, evaluations, problematic,
-            pending_review - (select count(*) from reviewed where local_date between period_start and period_end)
-                as pending_review,
+            pending_review - (
+                select coalesce(sum(count), 0)::integer from reviewed
+                where local_date between period_start and period_end
+            ) as pending_review,
             pending_learnings - (select count(*) from decided where local_date between period_start and period_end)
                 as pending_learnings
         from baremo_analytics.agg_objectives_overview where {OF_AGENT} and period = %(period)s

@@ -55,7 +55,17 @@ _CONDITIONS = {
     "frustration": "frustration = any(%(frustration)s)",
     "conversation_id": "c.conversation_id = %(conversation_id)s",
 }
-_STATUSES = {"problematic": "is_problematic", "flagged": "is_flagged"}
+# These bunch together in time, so a search from the newest conversation would go on to read all the others.
+_IN_BACKLOG = f"""conversation_key = any(array(
+    select conversation_key from baremo_grading.work where {OF_AGENT} and grader <> 'frustration' and ({{}})
+))"""
+_STATUSES = {
+    "problematic": "is_problematic",
+    "flagged": "is_flagged",
+    # The priorities are those of the queue's two partial indexes.
+    "waiting": _IN_BACKLOG.format("status = 'waiting' and priority = 0 or status = 'waiting' and priority > 0"),
+    "failed": _IN_BACKLOG.format("status = 'failed'"),
+}
 
 
 def conversations(connection: Connection, lane: Lane, filters: Filters) -> Listing:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from babel import dates, numbers
@@ -11,6 +12,10 @@ from web.i18n import translations
 from web.labels import LABELS
 
 NOTHING = "–"
+
+# A page of charts writes hundreds of dates, and Babel searches for the pattern each time.
+_format_day = lru_cache(4096)(dates.format_skeleton)
+_format_days = lru_cache(4096)(dates.format_interval)
 
 
 @dataclass(frozen=True)
@@ -45,11 +50,10 @@ class Formats:
         return self.number(points) if most == 100 or points is None else f"{self.number(points)} / {most}"
 
     def day(self, day: date | str, skeleton: str = "yMMMd") -> str:
-        day = date.fromisoformat(day) if isinstance(day, str) else day
-        return dates.format_skeleton(skeleton, datetime(*day.timetuple()[:3]), locale=self.language)  # noqa: DTZ001
+        return _format_day(skeleton, date.fromisoformat(day) if isinstance(day, str) else day, locale=self.language)
 
     def days(self, first: date, last: date) -> str:
-        return dates.format_interval(first, last, "yMMMd", locale=self.language)
+        return _format_days(first, last, "yMMMd", locale=self.language)
 
     def date_of(self, moment: datetime) -> date:
         return moment.astimezone(self.zone).date()
