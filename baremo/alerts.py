@@ -31,7 +31,9 @@ def link_to(conversation: Conversation, app_url: str) -> str:
     return f"{page}\n{quote(url, safe=':/?=&%#+,;')}" if is_web_link(url) else page
 
 
-def frustration_alert(conversation: Conversation, text: str, signs: list[str], language: str, mask: Masker, app_url: str) -> Alert:
+def frustration_alert(
+    conversation: Conversation, text: str, signs: list[str], language: str, mask: Masker, app_url: str
+) -> Alert:
     name = conversation.details.visitor_name
     sentence = phrase(language, "alert").format(
         visitor=inert(mask(name), 60) if name else phrase(language, "a_visitor"),

@@ -31,6 +31,8 @@ def refresh_marts(connection: Connection, only: Collection[str] | None = None) -
             return Refresh(0, [])
         conversations = changes.open_batch(connection)
         arguments = ["build", "--exclude-resource-type=unit_test", "--exclude-resource-type=exposure"]
+        if not is_rebuild:
+            arguments += ["--vars", "{write_comments: false}"]
         if only:
             arguments += ["--indirect-selection=empty", "--select", *only]
         elif not is_rebuild and (idle := _idle_marts(connection)):

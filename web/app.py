@@ -54,6 +54,7 @@ def create_app(site: Site) -> FastAPI:
         Unavailable,
         psycopg.OperationalError,
         psycopg.DataError,
+        psycopg.errors.InsufficientPrivilege,
     ):
         app.add_exception_handler(kind, _explain)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
@@ -95,6 +96,8 @@ def _status_of(error: Exception) -> tuple[int, str]:
             return 400, "\n".join(f"`{fault['loc'][-1]}`: {fault['msg']}." for fault in error.errors())
         case psycopg.DataError():
             return 400, N_("The request holds a value that cannot be stored or looked up.")
+        case psycopg.errors.InsufficientPrivilege():
+            return 403, f"Postgres refused the app's own role: {error.diag.message_primary}."
         case UserError():
             return 409, str(error)
     # The driver's own message names the database's host, which is not for every reader.

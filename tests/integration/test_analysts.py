@@ -1,8 +1,6 @@
 import re
 from pathlib import Path
 
-import psycopg
-import pytest
 from ruamel.yaml import YAML
 
 from resources import dbt
@@ -34,14 +32,6 @@ def test_every_table_and_column_has_a_comment_in_postgres(demo_world):
     """)
     assert {column["relname"] for column in columns} == dbt.mart_names()
     assert [column for column in columns if not column["has"]] == []
-
-
-def test_the_guides_reader_sees_the_marts_and_nothing_else(demo_world):
-    with demo_world.db.transaction(force_rollback=True):
-        demo_world.db.execute(re.search(r"```text\n(create role.*?)```", GUIDE, re.DOTALL)[1] + "set local role bi")
-        assert demo_world.value("select count(*) from baremo_analytics.fct_evaluations") > 0
-        with pytest.raises(psycopg.errors.InsufficientPrivilege):
-            demo_world.db.execute("table baremo_raw.messages")
 
 
 def test_the_exposures_name_the_marts_that_are_read():

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from baremo.work import REASONS
 from scripts.update_catalogues import messages
 from services import sampling
+from services.retention import enforce_retention
 from services.suggestions import merge_due
 from tests.support.app import words
 from web.i18n import LANGUAGES, LOCALES
@@ -182,6 +183,14 @@ def test_markup_stays_text_on_every_page_and_formulas_in_every_export(world, ser
     for name in ("evaluations", "conversations", "problems", "learnings", "quality"):
         (row,) = exported(client, f"{ACME}/{name}.csv")
         assert f"'{MARKUP}" in row.values() and not any(cell.startswith("=") for cell in row.values())
+
+
+def test_a_conversation_past_its_retention_keeps_its_scores_and_says_so(demo):
+    demo.world.settings["retention"] = {"transcript_days": 0.5}
+    client = demo.client("viewer")
+    demo.world.do(enforce_retention)
+    page = words(client.get(f"{VENTAS}/conversations/{demo.key('ventas-21')}"))
+    assert "and have been deleted" in page and "Evaluation 70" in page and "Mauricio" not in page
 
 
 def test_every_page_speaks_each_language(demo):
