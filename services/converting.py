@@ -18,7 +18,6 @@ from baremo.regression import RegressionTest, from_flag
 from baremo.text import digest
 from baremo.transcript import Conversation
 from baremo.yaml_files import read_yaml
-from services.loading import file_stamp
 from services.session import Session
 from warehouse import grades, work
 
@@ -33,8 +32,8 @@ def regression_files(project: Project) -> list[Path]:
 def converted(project: Project, workspace: str) -> Iterator[tuple[Path, str, RegressionTest]]:
     """Each test with the id of its conversation, wherever it has been moved in the folder and however renamed."""
     for path in regression_files(project):
-        with suppress(UserError):  # One that is broken is reported when it is played.
-            test = _read_test(path, file_stamp(path))
+        with suppress(UserError, OSError):  # One that is broken is reported when it is played.
+            test = _read_test(path, path.read_bytes())
             if test.origin and test.workspace == workspace:
                 yield path, test.origin.conversation, test
 
@@ -106,6 +105,6 @@ def _slug(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _read_test(path: Path, stamp: str) -> RegressionTest:
-    """Parsed again only when its stamp changes, since the app asks on every page."""
+def _read_test(path: Path, content: bytes) -> RegressionTest:
+    """Parsed again only when its content changes, since the app asks on every page."""
     return read_yaml(path, RegressionTest)
