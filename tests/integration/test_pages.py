@@ -186,7 +186,8 @@ def test_markup_stays_text_on_every_page_and_formulas_in_every_export(world, ser
 
 
 def test_a_conversation_past_its_retention_keeps_its_scores_and_says_so(demo):
-    demo.world.settings["retention"] = {"transcript_days": 0.5}
+    demo.world.settings["retention"] = {"transcript_days": 1}
+    demo.world.clock.advance(days=2)
     client = demo.client("viewer")
     demo.world.do(enforce_retention)
     page = words(client.get(f"{VENTAS}/conversations/{demo.key('ventas-21')}"))
