@@ -14,6 +14,7 @@ from baremo.text import shorten
 from baremo.transcript import Conversation
 from services import converting, reporting
 from warehouse import listings
+from warehouse.connection import Row
 from warehouse.listings import Listing
 from web.charts import Mark
 from web.exports import export
@@ -69,7 +70,7 @@ def conversations_csv(page: Reading, listing: Filtered) -> Response:
 def conversation(page: Reading, key: Key) -> Response:
     found = reporting.explanation_of(page.session, page.conversation(key))
     grades = {grade.grade_id: grade for grade in found.grades}
-    results = defaultdict(list)
+    results: dict[str, list[Row]] = defaultdict(list)
     for work in sorted(found.work, key=lambda work: (work.agent != page.lane.agent, work.agent, work.part)):
         grade = grades.get(work.grade_id) if work.grade_id else None
         versions = page.catalog.versions.get((work.workspace, work.agent), [])
