@@ -30,6 +30,8 @@ class Outcome(StrEnum):
     MISCONFIGURED = "misconfigured"
     # The run was stopped while it was in flight.
     INTERRUPTED = "interrupted"
+    # Its batch ran out of time or was cancelled first, so it was not billed.
+    EXPIRED = "expired"
     # No call was made.
     NOT_RECORDED = "not_recorded"
     UNSENT = "unsent"
@@ -50,6 +52,7 @@ class Request:
     images: tuple[tuple[str, str], ...] = ()  # Each one's caption, and its JPEG in base64.
     image_tokens: int = 0  # The most that they can be billed as, together.
     temperature: float | None = None  # Only for a model that takes one. Open models otherwise get 0.
+    cache_system: bool = False  # Whether the provider is to cache the prompt up to the end of `system`.
 
     @property
     def prompt_bytes(self) -> int:

@@ -64,11 +64,17 @@ class Judging:
         self.truncated: bool = saved.get("truncated", False)
         self.message_ids = [turn.message.id for turn in self.brief.turns]
 
-        self._context_tokens = limits.context_tokens
-        self._attempts = self._overflows = self._cut_offs = 0
-        self._correction = ""
+        tries = saved.get("tries", {})
+        self._context_tokens: int = min(limits.context_tokens, tries.get("context_tokens") or limits.context_tokens)
+        self._attempts: int = tries.get("attempts", 0)
+        self._overflows: int = tries.get("overflows", 0)
+        self._cut_offs: int = tries.get("cut_offs", 0)
+        self._correction: str = tries.get("correction", "")
+        self._no_images = ""
         self._sent: tuple[Request, Transcript] | None = None
         self._mask = Masker(case.masking, uploads.attached(case.conversation.turns, case.uploads or {}), case.version)
+        if tries.get("no_images"):
+            self._leave_out_images(tries["no_images"])
 
     @property
     def is_done(self) -> bool:
@@ -76,9 +82,18 @@ class Judging:
 
     @property
     def progress(self) -> Json | None:
-        """What to keep if the work is put back half done."""
+        """What to keep if the work is put back half done, as it is between two batches. A retry gets new attempts."""
         saved = {"results": self.results, "asked": self.asked, "truncated": self.truncated}
-        return saved | {"fingerprint": self.fingerprint} if self.asked else None
+        if not self.failure and (self._attempts or self._overflows or self._no_images):
+            saved["tries"] = {
+                "attempts": self._attempts,
+                "overflows": self._overflows,
+                "cut_offs": self._cut_offs,
+                "correction": self._correction,
+                "context_tokens": self._context_tokens if self._overflows else None,
+                "no_images": self._no_images,
+            }
+        return saved | {"fingerprint": self.fingerprint} if self.asked or "tries" in saved else None
 
     def request(self) -> Request | None:
         """The next call, or None if the prompt cannot be made to fit, which is a failure."""
@@ -175,6 +190,7 @@ class Judging:
 
     def _leave_out_images(self, problem: str) -> None:
         """The rest is still graded."""
+        self._no_images = problem
         self.case = replace(self.case, uploads=uploads.with_images_that_fit(self.case.uploads or {}, 0, problem))
         self.brief = self.grader.brief(self.case)
 

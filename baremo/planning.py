@@ -78,8 +78,11 @@ def plan_work(work: Work, conversation: Conversation, catalog: Catalog, now: dat
     def becomes(status: Status, reason: str | None = None, due_at: datetime | None = None) -> Work:
         is_backfill = work.is_backfill and status == "waiting"
         backlog = Priority.BACKFILL if is_backfill else Priority.HISTORY
+        if work.in_batch and status == "waiting":
+            reason, due_at = "in_batch", None
         return replace(
             work,
+            use_batch=work.use_batch if status == "waiting" else None,
             status=status,
             reason=reason,
             detail=None,
@@ -131,6 +134,7 @@ def with_grade(work: Work, grade_id: int, last_read_at: datetime, case: Case) ->
         graded_trigger=None if isinstance(plan, Skip) else plan.trigger,
         automatic_grades=work.automatic_grades + (not case.work.is_backfill),
         is_backfill=is_backfill,
+        use_batch=work.use_batch if is_backfill else None,
         setbacks=0,
         progress=None,
     )

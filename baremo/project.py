@@ -15,6 +15,7 @@ from baremo.sources import Source
 
 MAX_CRITERIA_PER_CALL = 10
 OLLAMA_PORT = 11434
+BATCH_PROVIDERS = ("openai", "anthropic")
 
 
 def _web_address(url: str) -> str:
@@ -52,6 +53,8 @@ class PriceSettings(Section):
     """Defaults to the input price."""
     cache_write: float | None = Field(None, ge=0)
     """Defaults to the input price."""
+    batch_factor: float = Field(0.5, gt=0, le=1)
+    """The share of these prices that a call in a batch costs."""
 
 
 class JudgeSettings(Section):
@@ -73,6 +76,14 @@ class JudgeSettings(Section):
     effort: Literal["none", "low", "medium", "high", "xhigh", "max"] | None = None
     """How much a reasoning model thinks. The provider chooses by default."""
     timeout_seconds: float = Field(300, gt=0)
+    batch: tuple[Literal["evaluation", "objectives", "sentiment", "quality"], ...] = ()
+    """The graders that use the provider's batch API: half the price, and results within a day."""
+
+    @model_validator(mode="after")
+    def _batches_need_an_api(self) -> Self:
+        if self.batch and self.provider not in BATCH_PROVIDERS:
+            raise ValueError(f"{self.provider} has no batch API; remove `batch`, or use openai or anthropic")
+        return self
 
     @model_validator(mode="after")
     def _ollama_needs_its_own_provider(self) -> Self:

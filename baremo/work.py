@@ -39,6 +39,8 @@ class Work(msgspec.Struct):
     automatic_grades: int = 0
     setbacks: int = 0  # How often it has been put back because the judge could not be had.
     progress: Json | None = None  # Answers already paid for, where a grade takes several calls.
+    use_batch: bool | None = None  # What was asked for this once. None follows the judge's `batch` setting.
+    in_batch: bool = False  # A call is out in a batch, and no other is made until its reply has been read.
     revision: int = 0
     id: int | None = None
 
@@ -50,6 +52,8 @@ REASONS = {
     "not_published": "The agent has no published version. Its first run publishes one.",
     "lost_rows": "A row of it was rejected. Mend the row and load it again, or see `baremo rejected --accept`.",
     "no_budget": "The budget is spent. Work resumes when it renews, or when you raise it in baremo.yaml.",
+    "in_batch": "It is in a batch at the provider, for up to a day. The first run after that ends collects it.",
+    "budget_in_batches": "Batches have reserved the budget. Work resumes when one is collected, or it renews.",
     "judge_not_configured": "The judge is not set up. `baremo check` says what is missing.",
     "judge_unavailable": "The judge could not be reached. Waiting work resumes by itself.",
     "judge_rate_limited": "The provider is limiting calls. Work resumes by itself.",

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 from baremo.answers import STRING, InvalidAnswer, object_schema, read_object
 from baremo.calls import PASSING, Outcome, Request
-from baremo.project import Settings
+from baremo.errors import UserError
+from baremo.project import BATCH_PROVIDERS, Settings
 from baremo.work import REASONS
+from resources.judges.batch_api import NO_BATCH_API, BatchTrouble, batch_api, refusal_of
 from resources.judges.judge import Judge, pause_after
 from resources.judges.profile import Profile, profile_of
 from services.metering import ask_within_budget
@@ -25,7 +27,26 @@ def try_judges(session: Session) -> Iterator[tuple[Profile, str | None]]:
     with enlisted(session.connection) as worker:
         for lane, profile in judges_of(session.project.settings).items():
             is_live = profile.settings.provider != "recorded"
-            yield profile, asyncio.run(_try(session, worker, lane, Judge(profile))) if is_live else None
+            fault = asyncio.run(_try(session, worker, lane, Judge(profile))) if is_live else None
+            yield profile, fault or (batch_fault(profile) if profile.settings.batch else None)
+
+
+def batch_fault(profile: Profile) -> str | None:
+    """Why this judge cannot take batches. Only the server can say whether a `base_url` does."""
+    try:
+        with batch_api(profile) as api:
+            api.probe()
+    except BatchTrouble as trouble:
+        return refusal_of(trouble).text
+    return None
+
+
+def require_batch_apis(settings: Settings, workspace: str | None, agent: str | None) -> None:
+    """Before work is queued for batches that could never be sent. Passing trouble is left to the run."""
+    chosen = {settings.judge_for(w, a) for w, a, _ in settings.agents() if workspace in (None, w) and agent in (None, a)}
+    for judge in chosen:
+        if judge and judge.provider in BATCH_PROVIDERS and batch_fault(profile_of(judge)) == NO_BATCH_API:
+            raise UserError(f"The server at the `base_url` of {judge.model} has no batch API. Leave out --batch.")
 
 
 async def _try(session: Session, worker: int, lane: Lane, judge: Judge) -> str | None:

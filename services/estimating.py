@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
+from baremo.batching import is_batched
+from baremo.graders import REPORTED
 from baremo.planning import plan_work
+from baremo.project import BATCH_PROVIDERS
 from baremo.work import Priority
 from resources.judges.profile import profile_of
 from services.engine import recording
@@ -19,7 +22,10 @@ class Estimate:
     to_grade: float = 0
     already_graded: float = 0  # Under the same rubric and model, so free.
     calls: float = 0
-    cost_usd: float = 0
+    live_usd: float = 0
+    batch_usd: float | None = 0  # None where some of it cannot go in a batch.
+    cost_usd: float = 0  # As it would be sent.
+    batched_calls: float = 0
     history_usd: float = 0  # The part of the cost that one day's budget caps.
 
 
@@ -44,7 +50,13 @@ def estimate_due(session: Session) -> list[Estimate]:
                 estimate.already_graded += weight
                 continue
             usages = judging.expected_usage()
-            cost = weight * sum(map(profile.price.cost, usages))
+            live, batch = (weight * sum(map(price.cost, usages)) for price in (profile.price, profile.batch_price))
+            goes_in_batch = is_batched(item, profile.settings)
+            cost = batch if goes_in_batch else live
+            can_batch = profile.settings.provider in BATCH_PROVIDERS and item.grader in REPORTED
+            estimate.live_usd += live
+            estimate.batch_usd = estimate.batch_usd + batch if can_batch and estimate.batch_usd is not None else None
+            estimate.batched_calls += weight * len(usages) * goes_in_batch
             estimate.to_grade += weight
             estimate.calls += weight * len(usages)
             estimate.cost_usd += cost

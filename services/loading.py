@@ -24,7 +24,7 @@ from baremo.work import Work
 from services.grouping import by_conversation
 from services.screening import Screen
 from services.session import Session
-from warehouse import changes, loads, rejections, threads, transcripts, work
+from warehouse import batches, changes, loads, rejections, threads, transcripts, work
 from warehouse.connection import Lock, lock_until_commit
 
 BATCH_BYTES = 2 * 2**20
@@ -320,6 +320,7 @@ class _Loader:
         known: dict[int, list[Work]] = defaultdict(list)
         for item in work.of_conversations(self.connection, [c.key for c in changed if c.key in stored], lock=True):
             known[item.conversation_key].append(item)
+        batches.keep_as_sent(self.connection, [stored[key] for key in known if any(w.in_batch for w in known[key])])
         planned = [item for c in changed for item in plan_conversation(c, known[c.key], self.catalog, self.now)]
         planned += [item for c in changed for item in checks_on_arrival(c, stored.get(c.key), self.catalog, self.now)]
         work.write_work(self.connection, planned)

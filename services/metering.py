@@ -28,7 +28,8 @@ def close_call(call: Call, reply: Reply, profile: Profile) -> Call:
     call = replace(call, outcome=reply.outcome, seconds=reply.seconds, error=error)
     if reply.usage is None:
         return call if call.reserved_usd else replace(call, cost_usd=0)
-    return replace(call, **reply.usage._asdict(), cost_usd=profile.price.cost(reply.usage))
+    price = profile.batch_price if call.batch_call else profile.price
+    return replace(call, **reply.usage._asdict(), cost_usd=price.cost(reply.usage))
 
 
 async def ask_within_budget(

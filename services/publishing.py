@@ -13,7 +13,7 @@ from baremo.text import digest
 from baremo.versions import Version, faults
 from resources import documents
 from services.session import Session
-from warehouse import catalog, work
+from warehouse import batches, catalog, work
 from warehouse.connection import Lock, lock_until_commit
 
 REFERENCE_CHARS = 3000
@@ -79,6 +79,7 @@ def publish(session: Session, first_of: list[AgentKey] | None = None, within: st
                 work.queue_unpublished(connection, workspace, agent, now)
             for name in _switched_off(current, version):
                 work.stop_waiting(connection, work.Selection(workspace, agent, name))
+                batches.check_all(connection, now)  # So that one with nothing left to do is cancelled.
     return published
 
 

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from baremo.errors import UserError
 from baremo.graders import GRADERS, REPORTED
+from baremo.project import BATCH_PROVIDERS
 from baremo.versions import Catalog
 from services import sampling
 from services.session import Session
-from warehouse import loads, outbox, work
+from warehouse import batches, loads, outbox, work
 from warehouse.connection import Lock, lock_until_commit
 from warehouse.work import Selection
 
@@ -22,10 +23,11 @@ def retry(session: Session, selection: Selection) -> int:
 def try_judges_again(session: Session) -> None:
     """Someone who starts a run has likely mended the trouble, and should not wait out its pause."""
     work.wake_after_trouble(session.connection, session.clock.now())
+    batches.check_all(session.connection, session.clock.now())
     outbox.make_all_due(session.connection, session.clock.now())
 
 
-def request_backfill(session: Session, selection: Selection, sample: int | None = None) -> int:
+def request_backfill(session: Session, selection: Selection, sample: int | None = None, use_batch: bool | None = None) -> int:
     """Queue past conversations for every selected grader that is on. Returns how much was queued."""
     connection = session.connection
     with connection.transaction():
@@ -40,11 +42,17 @@ def request_backfill(session: Session, selection: Selection, sample: int | None 
             and GRADERS[name].is_on(version)
         }
         for each in versions:
+            judge = catalog.settings.judge_for(str(each.workspace), str(each.agent))
+            if use_batch and judge and judge.provider not in BATCH_PROVIDERS:
+                raise UserError(
+                    f"The judge of {each.workspace}/{each.agent} is {judge.provider}, which has no batch API. "
+                    "Leave out --batch, or choose another agent with --agent."
+                )
             if each.grader == "quality" and not selection.conversation_id and sample is None:
                 sampling.draw_past_days(session, each, even_if_not_daily=selection.grader == "quality")
         keys = work.backfill_candidates(connection, list(versions), sample)
         now = session.clock.now()
-        queued = sum(work.request_backfill(connection, each, keys, version, now) for each, version in versions.items())
+        queued = sum(work.request_backfill(connection, each, keys, version, now, use_batch) for each, version in versions.items())
         loads.refresh_statistics(connection, queued)
     return queued
 

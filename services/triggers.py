@@ -2,6 +2,7 @@
 
 from baremo.graders import GRADERS
 from baremo.text import counted
+from services.batches.collecting import any_to_collect
 from services.inbox import new_files
 from services.session import Session
 from services.suggestions import lanes_due
@@ -25,6 +26,8 @@ def work_needs_run(session: Session) -> str | None:
         return None  # It claims whatever falls due, and its run then refreshes the marts.
     if queue.due_lanes(connection, session.clock.now(), list(GRADERS), heed_holds=True):
         return "work is due"
+    if any_to_collect(session):
+        return "a batch is back"
     if lanes_due(session) and not is_held(connection, Lock.LEARNINGS):
         return "there are learnings to merge"
     if changes.any_pending(connection) and not is_held(connection, Lock.MARTS):

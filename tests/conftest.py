@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.provider import Provider
+from tests.support.batch_provider import BatchProvider
 from tests.support.world import World
 from warehouse import embedded
 from warehouse.connection import connect
@@ -62,7 +62,7 @@ def new_database(server_url):
 
 @pytest.fixture(scope="session")
 def _provider_server():
-    provider = Provider()
+    provider = BatchProvider()
     yield provider
     provider.close()
 
@@ -78,6 +78,7 @@ def world(tmp_path, new_database, provider, monkeypatch):
     url = new_database()
     monkeypatch.setenv("BAREMO_DATABASE_URL", url)
     world = World(tmp_path, url, provider)
+    provider.now = world.clock.now
     yield world
     world.db.close()
 

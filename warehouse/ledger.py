@@ -7,6 +7,8 @@ from typing import NamedTuple
 import msgspec
 from psycopg.types.json import Jsonb
 
+from baremo.batching import BUDGET_SHARE
+from baremo.calls import Reply
 from baremo.work import Priority
 from warehouse.connection import Connection, Lock, lock_until_commit
 
@@ -33,6 +35,7 @@ class Call(msgspec.Struct):
     cost_usd: float | None = None
     seconds: float | None = None
     error: str | None = None
+    batch_call: str | None = None  # Its id in a batch.
 
 
 class Funds(NamedTuple):
@@ -45,20 +48,47 @@ class Funds(NamedTuple):
     spent_on_history: float
     reserved: float
     unsure_today: float
+    # What batches have reserved. It counts against the day on which each was opened, however long it is out.
+    batched_today: float = 0
+    batched_this_month: float = 0
+    batched_history: float = 0
+
+    @property
+    def has_batches(self) -> bool:
+        return bool(self.batched_this_month or self.batched_history)
+
+    @property
+    def without_batches(self) -> "Funds":
+        return self._replace(batched_today=0, batched_this_month=0, batched_history=0)
+
+    def with_batched(self, usd: float, is_history: bool) -> "Funds":
+        return self._replace(
+            batched_today=self.batched_today + usd,
+            batched_this_month=self.batched_this_month + usd,
+            batched_history=self.batched_history + usd * is_history,
+        )
 
     def covers(self, usd: float, is_history: bool = False) -> bool:
-        """Whether this could be spent if nothing were reserved. A budget of 0 stops free calls too."""
-        left = self.daily - max(self.spent_today, self.spent_on_history if is_history else 0)
+        """Whether this could be spent if no live call were reserved. A budget of 0 stops free calls too."""
+        history = self.spent_on_history + self.batched_history if is_history else 0
+        left = self.daily - max(self.spent_today + self.batched_today, history)
         if self.monthly is not None:
-            left = min(left, self.monthly - self.spent_this_month)
+            left = min(left, self.monthly - self.spent_this_month - self.batched_this_month)
         return 0 not in (self.daily, self.monthly) and usd <= max(left, 0)
 
     def can_reserve(self, usd: float, is_history: bool = False) -> bool:
         return self.covers(usd and usd + self.reserved, is_history)
 
+    def can_batch(self, usd: float) -> bool:
+        """Whether batches would still leave a share for live work. The first call needs none, so the budget is used up."""
+        held = self.batched_today
+        return not held or self.covers((held + usd) / BUDGET_SHARE - held)
+
 
 _RESERVED = "workspace, agent, conversation_key, grader, provider, model, called_at, reserved_usd"
-_SETTLED = "outcome, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost_usd, seconds, error"
+_SETTLED = """
+    outcome, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cost_usd, seconds, error, batch_call
+"""
 # Follows a CTE named `entries`.
 _ENTER = f"""
     entered as (
@@ -91,8 +121,15 @@ def read_funds(connection: Connection, workspace: str, now: datetime) -> Funds:
             (select coalesce(sum(usd), 0)::float from baremo_grading.history_spend where workspace = name),
             (select coalesce(sum(reserved_usd), 0)::float from baremo_grading.reservations where workspace = name),
             (select coalesce(sum(unsure_usd), 0)::float from baremo_grading.daily_spend
-             where workspace = name and local_date = today)
-        from baremo_raw.workspaces, cast(%s at time zone timezone as date) as today
+             where workspace = name and local_date = today),
+            batched.*
+        from baremo_raw.workspaces, cast(%s at time zone timezone as date) as today, lateral (
+            select coalesce(sum(reserved_usd) filter (where day = today), 0),
+                coalesce(sum(reserved_usd) filter (where day >= date_trunc('month', today)::date), 0),
+                coalesce(sum(reserved_usd) filter (where is_history), 0)
+            from baremo_grading.batches, cast(opened_at at time zone timezone as date) as day
+            where workspace = name and state <> 'closed'
+        ) as batched
         where name = %s
     """
     return Funds(*connection.execute(query, [now, workspace]).fetchall()[0])
@@ -137,6 +174,29 @@ def settle(connection: Connection, calls: list[Call]) -> None:
                 sum(call.reserved_usd if call.cost_usd is None else call.cost_usd for call in history),
             ],
         )
+
+
+def amend(connection: Connection, conversation_key: int, batch_call: str, reply: Reply) -> None:
+    """A batch's calls are entered when it is collected, which is before an answer can be found invalid."""
+    query = """
+        with amended as (
+            update baremo_grading.judge_calls set outcome = %s, error = %s
+            where conversation_key = %s and batch_call = %s returning call_id
+        )
+        insert into baremo_grading.changes select 'call', call_id from amended
+    """
+    connection.execute(query, [reply.outcome.value, reply.text, conversation_key, batch_call])
+
+
+def steady_graders(connection: Connection, model: str, since: datetime) -> set[tuple[str, str, str]]:
+    """Each workspace, agent and grader that has called this model in more than one minute since then."""
+    query = """
+        select workspace, agent, grader
+        from (select * from baremo_grading.judge_calls order by call_id desc limit 1000) as latest
+        where model = %s and called_at > %s and batch_call is null
+        group by 1, 2, 3 having max(called_at) - min(called_at) >= interval '1 minute'
+    """
+    return set(connection.execute(query, [model, since]).fetchall())
 
 
 def write_off(connection: Connection, workers: Collection[int]) -> None:

@@ -75,13 +75,14 @@ def draw(
         ), queued as (
             insert into baremo_grading.work as work (
                 conversation_key, workspace, agent, grader, part, last_message_at, status, reason, due_at, priority,
-                is_stale, is_backfill, automatic_grades, revision
+                is_stale, is_backfill, automatic_grades, revision, use_batch
             )
             select conversation_key, %(workspace)s, %(agent)s, 'quality', %(day)s, last_message_at, 'waiting', 'queued',
-                %(now)s, {priority}, false, false, 0, 0
+                %(now)s, {priority}, false, false, 0, 0, {"null" if number == NIGHT else "false"}
             from drawn
             on conflict (conversation_key, grader, agent, part) do update
-                set status = 'waiting', reason = 'queued', detail = null, due_at = %(now)s, revision = work.revision + 1
+                set status = 'waiting', reason = 'queued', detail = null, due_at = %(now)s, revision = work.revision + 1,
+                    use_batch = excluded.use_batch
                 where work.status <> 'waiting' and (work.grade_id is null or work.is_stale)
         )
         select conversation_key from drawn

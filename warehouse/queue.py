@@ -126,6 +126,16 @@ def lost_claims(connection: Connection, worker: int, ids: list[int | None]) -> s
     return set(ids).difference(column(connection, query, [ids, worker])) if ids else set()
 
 
+def claim_replied(connection: Connection, worker: int, graders: list[str], limit: int) -> list[Work]:
+    """Work whose reply has come back from a batch. It has been paid for, so it is claimed whatever its status."""
+    free = unlocked(
+        "id in (select work_id from baremo_grading.batch_replies where grader = any(%(graders)s) "
+        "order by work_id limit %(limit)s) and claimed_by is null"
+    )
+    query = f"update baremo_grading.work set claimed_by = %(worker)s where {free} returning {COLUMNS}"
+    return [Work(*row) for row in connection.execute(query, {"worker": worker, "graders": graders, "limit": limit})]
+
+
 def lock_claimed(connection: Connection, worker: int, ids: Collection[int]) -> tuple[dict[int, Work], set[int]]:
     """This worker's work as it now stands, and the ids of that which a load has locked for now."""
     mine, parameters = (
@@ -156,6 +166,28 @@ def explain_hold(connection: Connection, lane: Lane, reason: str, detail: str | 
     if connection.execute(f"update baremo_grading.holds set since = %(now)s where {_OF_LANE}", parameters).rowcount:
         unmarked = f"{_OF_LANE} and {_DUE} and reason <> %(reason)s"
         update_work(connection, "reason = %(reason)s, detail = %(detail)s", unlocked(unmarked), parameters)
+
+
+def hold_backlog(connection: Connection, lane: Lane, reason: str, detail: str | None, until: datetime) -> None:
+    """Like `hold`, but all live work still starts a run, since all of it fell due after the epoch."""
+    parameters = lane._asdict() | {"reason": reason, "detail": detail, "until": until}
+    connection.execute(
+        """
+        insert into baremo_grading.holds values (%(workspace)s, %(agent)s, 'epoch', %(until)s)
+        on conflict (workspace, agent) do update set since = excluded.since, until = excluded.until
+        """,
+        parameters,
+    )
+    unmarked = f"{_OF_LANE} and {_BACKLOG} and status = 'waiting' and claimed_by is null and reason = 'queued'"
+    update_work(connection, "reason = %(reason)s, detail = %(detail)s", unlocked(unmarked), parameters)
+
+
+def wake_after_batch(connection: Connection, workspace: str, now: datetime) -> None:
+    """Its reservation is released, so the work that was short of it can go on."""
+    parameters = {"workspace": workspace, "now": now}
+    connection.execute("delete from baremo_grading.holds where workspace = %(workspace)s and since = 'epoch'", parameters)
+    waiting = f"workspace = %(workspace)s and {_LIVE} and status = 'waiting' and due_at > %(now)s"
+    update_work(connection, "due_at = %(now)s", unlocked(f"{waiting} and reason = 'budget_in_batches'"), parameters)
 
 
 def lift_holds(connection: Connection, lanes: Collection[Lane]) -> None:

@@ -120,7 +120,7 @@ def stop_waiting(connection: Connection, selection: Selection) -> int:
         """
         status = case when grade_id is null or is_stale then 'skipped' else 'graded' end,
         reason = case when grade_id is null or is_stale then 'disabled' end,
-        detail = null, due_at = null, is_backfill = false
+        detail = null, due_at = null, is_backfill = false, use_batch = null
         """,
         f"status = 'waiting' and {_SELECTED}",
         asdict(selection),
@@ -149,7 +149,12 @@ def backfill_candidates(connection: Connection, selections: list[Selection], sam
 
 
 def request_backfill(
-    connection: Connection, selection: Selection, keys: list[int] | None, version: int, now: datetime
+    connection: Connection,
+    selection: Selection,
+    keys: list[int] | None,
+    version: int,
+    now: datetime,
+    use_batch: bool | None = None,
 ) -> int:
     return update_work(
         connection,
@@ -157,13 +162,15 @@ def request_backfill(
         priority = case when status = 'waiting' and priority = {Priority.LIVE} then priority
             else {Priority.BACKFILL} end,
         status = 'waiting', reason = 'queued', detail = null, due_at = %(now)s,
+        -- Someone is waiting for the sample of "grade today".
+        use_batch = case when status = 'waiting' and not is_backfill and not use_batch then false else %(use_batch)s end,
         is_backfill = true, backfill_version = %(version)s
         """,
         f"""
         reason is distinct from 'test_conversation' and {_SELECTED}
         and (%(keys)s::bigint[] is null or conversation_key = any(%(keys)s::bigint[]))
         """,
-        asdict(selection) | {"keys": keys, "version": version, "now": now},
+        asdict(selection) | {"keys": keys, "version": version, "now": now, "use_batch": use_batch},
     )
 
 

@@ -85,6 +85,8 @@ def grades(
     for lane, stop in tally.stops.items():
         # A provider's error may repeat the prompt, and erasure does not reach Dagster's log.
         context.log.warning(f"{'/'.join(lane)} is waiting: {stop.reason}. `baremo status` says more.")
+    for error in tally.batch_errors:
+        context.log.warning(f"A batch is held up: {error}")
     metadata = {key: {"graded": tally.graded[name]} for name, key in GRADES.items()}
     for key, values in (metadata | {WORK: _work_metadata(tally), JUDGE_CALLS: _call_metadata(tally)}).items():
         if key in selected:
@@ -105,6 +107,7 @@ def _work_metadata(tally: Tally) -> dict[str, Any]:
 def _call_metadata(tally: Tally) -> dict[str, Any]:
     return {
         "calls": tally.calls,
+        "calls_sent_in_batches": tally.batched,
         "input_tokens": tally.input_tokens,
         "output_tokens": tally.output_tokens,
         "cost_usd": round(float(tally.cost_usd), 6),

@@ -139,6 +139,10 @@ def backfill(
         datetime | None, Option(formats=["%Y-%m-%d"], help="Only those active on or after this local date.")
     ] = None,
     sample: Annotated[int | None, Option(min=1, help="Only a random sample of this many.")] = None,
+    use_batch: Annotated[
+        bool | None,
+        Option("--batch/--live", help="Use the provider's batch API, or do not. The judge's `batch` by default."),
+    ] = None,
     dry_run: DryRun = False,
     yes: Yes = False,
     workspace: Workspace = None,
@@ -150,7 +154,7 @@ def backfill(
     from pipelines.cli import running
 
     selection = running.Selection(workspace, agent, grader, conversation_id, since.date() if since else None)
-    sys.exit(running.backfill(project, selection, sample, dry_run, yes))
+    sys.exit(running.backfill(project, selection, sample, dry_run, yes, use_batch))
 
 
 @app.command()

@@ -8,6 +8,7 @@ from baremo.text import counted
 from pipelines.cli.terminal import complain, say
 from resources.notifier import check_destination
 from services import publishing
+from services.batches.collecting import cancel_unwanted
 from services.session import Session, open_session
 
 
@@ -51,7 +52,13 @@ def check(folder: Path, offline: bool) -> int:
 def publish(folder: Path) -> None:
     with open_session(folder) as session:
         published = publishing.publish(session)
-    announce(published)
+        announce(published)
+        for batch in cancel_unwanted(session):
+            name = f"batch of {batch.grader} for {batch.workspace}/{batch.agent}"
+            if batch.error or not batch.remote_id:
+                say(f"A {name} is not cancelled yet, and the next run tries again. {batch.error or ''}", "yellow")
+            else:
+                say(f"Cancelled a {name}. What it had answered is billed, and the next run collects it.")
     if not published:
         say("Nothing to publish: the draft is the same as the current versions.")
     elif any(version.version > 1 for version in published):

@@ -13,7 +13,7 @@ from pipelines.cli.ingesting import Inputs, load_all, show_load
 from pipelines.cli.terminal import confirm, say, table, usd
 from resources import expectations
 from services import publishing, regrading, sampling
-from services.checking import judges_of
+from services.checking import judges_of, require_batch_apis
 from services.data_checks import FEWEST_RESULTS
 from services.estimating import estimate_due
 from services.inbox import load_inbox
@@ -58,20 +58,23 @@ def run(
         return max(code, run_pipeline(session, Inputs(), hint))
 
 
-def backfill(folder: Path, selection: Selection, sample: int | None, dry_run: bool, yes: bool) -> int:
-    judges_of(read_project(folder).settings, need_key=not dry_run)
+def backfill(folder: Path, selection: Selection, sample: int | None, dry_run: bool, yes: bool, use_batch: bool | None = None) -> int:
+    settings = read_project(folder).settings
+    judges_of(settings, need_key=not dry_run)
+    if use_batch and not dry_run:
+        require_batch_apis(settings, selection.workspace, selection.agent)
     with open_session(folder) as session:
 
         def rehearse() -> None:
             publishing.publish_new_agents(session)
-            regrading.request_backfill(session, selection, sample)
+            regrading.request_backfill(session, selection, sample, use_batch)
 
         if selection.conversation_id:
             find_conversation(session, selection.conversation_id, selection.workspace)
         if not agree(session, rehearse, dry_run, yes):
             return 0
         code = drafts.publish_new_agents(session)
-        regrading.request_backfill(session, selection, sample)
+        regrading.request_backfill(session, selection, sample, use_batch)
         return max(code, run_pipeline(session, Inputs()))
 
 
@@ -99,12 +102,15 @@ def agree(session: Session, queue_work: Callable[[], object], dry_run: bool, yes
                 f"{e.to_grade:,.0f}",
                 f"{e.already_graded:,.0f}",
                 f"{e.calls:,.0f}",
-                usd(e.cost_usd),
+                usd(e.live_usd),
+                "none" if e.batch_usd is None else usd(e.batch_usd),
             )
             for e in estimates
         ]
-        table(("workspace", "grader", "to grade", "already graded", "calls", "cost"), rows)
-    say(f"Estimate: {counted(round(calls), 'call')}, about {usd(cost)}.")
+        table(("workspace", "grader", "to grade", "already graded", "calls", "live", "in batch"), rows)
+    batched = round(sum(e.batched_calls for e in estimates))
+    in_batches = f" ({batched:,} in batches)" if batched else ""
+    say(f"Estimate: {counted(round(calls), 'call')}{in_batches}, about {usd(cost)}.")
     for name, workspace in session.project.settings.workspaces.items():
         own, daily = [e for e in estimates if e.workspace == name], workspace.budget.daily_usd
         if sum(e.history_usd for e in own) > daily:

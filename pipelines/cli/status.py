@@ -3,16 +3,18 @@
 from collections import Counter
 from itertools import groupby
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from baremo.text import counted
 from baremo.work import REASONS
 from pipelines.cli.drafts import mention_draft
 from pipelines.cli.terminal import local_time, say, table, usd
 from services.session import open_session
-from warehouse import ledger, outbox, reports
+from warehouse import batches, ledger, outbox, reports
 from warehouse.connection import Row
 
 _STATUSES = ("graded", "waiting", "skipped", "failed")
+_BATCHES_SHOWN = 20
 
 
 def show(folder: Path) -> None:
@@ -46,6 +48,7 @@ def show(folder: Path) -> None:
                 table(("agent", "version", "grader", *_STATUSES, "stale", "first due"), lines, indent=2)
             else:
                 say("  No conversations yet. Load some with `baremo run FILE`.")
+            _show_batches(batches.summary(connection, workspace), zone)
             say()
         show_ungraded(counts)
         for reason, detail in {row["reason"]: row["detail"] for row in counts if row["detail"]}.items():
@@ -56,6 +59,20 @@ def show(folder: Path) -> None:
             trouble = load["error"] or f"{counted(load['rejected'], 'row')} set aside in baremo_raw.rejected_rows."
             say(f"{load['file']}: {trouble}", "yellow")
         mention_draft(session)
+
+
+def _show_batches(out: list[Row], zone: ZoneInfo) -> None:
+    if not out:
+        return
+    reserved = usd(sum(row["reserved_usd"] for row in out))
+    say(f"  {counted(len(out), 'batch', 'batches')} under way, with {reserved} reserved:")
+    lines = [
+        (row["agent"], row["grader"], row["calls"], row["state"], local_time(row["opened_at"], zone), row["remote_id"])
+        for row in out[:_BATCHES_SHOWN]
+    ]
+    table(("agent", "grader", "calls", "state", "since", "provider's id"), lines, indent=2)
+    for error in dict.fromkeys(row["error"] for row in out if row["error"]):
+        say(f"  {error}", "red")
 
 
 def show_ungraded(counts: list[Row]) -> None:

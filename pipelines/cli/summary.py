@@ -25,6 +25,10 @@ def show(session: Session, tally: Tally, with_results: bool, hint: bool) -> None
     graded = ", ".join(f"{count:,} {grader}" for grader, count in tally.graded.items()) or "nothing new"
     reused = f" ({tally.reused:,} already had this rubric and model)" if tally.reused else ""
     say(f"\nThis run graded {graded}{reused}: {counted(tally.calls, 'call')}, {usd(tally.cost_usd)}.", "bold")
+    if tally.batched:
+        say(f"It sent {counted(tally.batched, 'call')} in batches. A later run collects them, and enters their cost.")
+    for error in dict.fromkeys(tally.batch_errors):
+        say(f"A batch is held up, and the next run tries again. {error}", "red")
     status.show_ungraded(reports.ungraded_counts(session.connection))
     for reason, detail in ({stop.reason: stop.detail for stop in tally.stops.values()} | tally.details).items():
         if detail and reason in REASONS:

@@ -21,49 +21,59 @@ _STOPS = {
 class AnthropicMessages:
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
-        address = profile.settings.base_url
-        self.client = anthropic.AsyncAnthropic(
-            api_key=profile.key or "none",
-            base_url=address and address.rstrip("/").removesuffix("/v1"),
-            timeout=anthropic.Timeout(profile.settings.timeout_seconds, connect=10),
-            max_retries=0,  # The engine retries, so that every call enters the ledger.
-            http_client=anthropic.DefaultAioHttpClient(),
-            open_telemetry=False,
-        )
+        self.client = anthropic.AsyncAnthropic(**client_options(profile), http_client=anthropic.DefaultAioHttpClient())
 
     async def ask(self, request: Request) -> Reply:
+        body = msgspec.json.encode(message_body(self.profile, request))
         try:
-            raw = await self.client.post("/v1/messages", cast_to=bytes, content=msgspec.json.encode(self.body(request)))
+            raw = await self.client.post("/v1/messages", cast_to=bytes, content=body)
         except anthropic.APIStatusError as error:
             return status_reply(error.status_code, error.body, error.response.headers)
         except anthropic.APIConnectionError as error:
             return connection_reply(error)
-        return self.read(parse_json(raw.decode(errors="replace")))
+        return read_message(parse_json(raw.decode(errors="replace")))
 
     async def close(self) -> None:
         await self.client.close()
 
-    def body(self, request: Request) -> Json:
-        output: Json = {"format": {"type": "json_schema", "schema": _without_bounds(request.schema)}}
-        if effort := self.profile.settings.effort:
-            output["effort"] = "low" if effort == "none" else effort  # Anthropic has no lower level.
-        return {
-            "model": self.profile.settings.model,
-            "max_tokens": request.max_output_tokens,
-            "system": request.system,
-            "messages": [{"role": "user", "content": _with_images(request) if request.images else request.user}],
-            "output_config": output,
-        }
 
-    def read(self, response: Json) -> Reply:
-        counts = response["usage"]
-        read, written = (int(counts.get(f"cache_{kind}_input_tokens") or 0) for kind in ("read", "creation"))
-        # Anthropic's input count leaves cached tokens out.
-        usage = Usage(int(counts["input_tokens"]) + read + written, int(counts["output_tokens"]), read, written)
-        stop = response["stop_reason"]
-        if stop != "end_turn":
-            return Reply(_STOPS.get(stop, Outcome.INVALID), f"The judge stopped with {stop}.", usage)
-        return Reply(Outcome.ANSWERED, "".join(b["text"] for b in response["content"] if b["type"] == "text"), usage)
+def client_options(profile: Profile) -> Json:
+    address = profile.settings.base_url
+    return {
+        "api_key": profile.key or "none",
+        "base_url": address and address.rstrip("/").removesuffix("/v1"),
+        "timeout": anthropic.Timeout(profile.settings.timeout_seconds, connect=10),
+        "max_retries": 0,  # The engine retries, so that every call enters the ledger.
+        "open_telemetry": False,
+    }
+
+
+def message_body(profile: Profile, request: Request) -> Json:
+    output: Json = {"format": {"type": "json_schema", "schema": _without_bounds(request.schema)}}
+    if effort := profile.settings.effort:
+        output["effort"] = "low" if effort == "none" else effort  # Anthropic has no lower level.
+    return {
+        "model": profile.settings.model,
+        "max_tokens": request.max_output_tokens,
+        "system": [_cached(request.system)] if request.cache_system else request.system,
+        "messages": [{"role": "user", "content": _with_images(request) if request.images else request.user}],
+        "output_config": output,
+    }
+
+
+def read_message(response: Json) -> Reply:
+    counts = response["usage"]
+    read, written = (int(counts.get(f"cache_{kind}_input_tokens") or 0) for kind in ("read", "creation"))
+    # Anthropic's input count leaves cached tokens out.
+    usage = Usage(int(counts["input_tokens"]) + read + written, int(counts["output_tokens"]), read, written)
+    stop = response["stop_reason"]
+    if stop != "end_turn":
+        return Reply(_STOPS.get(stop, Outcome.INVALID), f"The judge stopped with {stop}.", usage)
+    return Reply(Outcome.ANSWERED, "".join(b["text"] for b in response["content"] if b["type"] == "text"), usage)
+
+
+def _cached(text: str) -> Json:
+    return {"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}
 
 
 def _with_images(request: Request) -> list[Json]:

@@ -3,10 +3,17 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from baremo.calls import Outcome, Reply
 from baremo.prices import Usage
+from baremo.text import shorten, storable
+
+# What reading an answer of the wrong shape raises.
+MISREAD = (ValueError, LookupError, TypeError, AttributeError)
+NOT_THIS_API = Reply(Outcome.UNAVAILABLE, "The server's answer is not this API's. Check `base_url`.", None)
+LOST = Reply(Outcome.UNAVAILABLE, "The provider has no result for this call of its batch.", None)
 
 _NO_MONEY = re.compile(r"insufficient_quota|credit.balance|spend_limit|usage_limit_exceeded", re.I)
 _TOO_LONG = re.compile(
@@ -53,6 +60,13 @@ def connection_reply(error: BaseException) -> Reply:
     timed_out = not never_sent and "Timeout" in type(error).__name__
     text = f"No answer: {str(causes[-1]) or type(causes[-1]).__name__}"
     return Reply(Outcome.UNAVAILABLE, text, Usage() if never_sent else None, timed_out=timed_out)
+
+
+def fit_to_store(reply: Reply, key: str | None) -> Reply:
+    if reply.outcome is Outcome.ANSWERED:
+        return reply
+    text = reply.text.replace(key, "[key]") if key else reply.text  # Some servers repeat the key in their errors.
+    return replace(reply, text=shorten(storable(text), 300))
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

@@ -1,5 +1,6 @@
 """A judge in use: its provider, behind a throttle. Every call returns a reply, and none raises."""
 
+import asyncio
 import pkgutil
 import random
 import time
@@ -7,8 +8,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Protocol
 
+from baremo.caching import Breakpoints
 from baremo.calls import TROUBLE, Outcome, Reply, Request
-from baremo.text import shorten, storable
+from resources.judges.errors import MISREAD, NOT_THIS_API, fit_to_store
 from resources.judges.profile import Profile
 from resources.judges.throttle import Throttle
 
@@ -35,18 +37,26 @@ class Judge:
         self.profile = profile
         self.throttle = Throttle(profile.concurrency)
         self.successes = 0
+        self.breakpoints = profile.cache and Breakpoints(profile.cache)
         self._provider: Provider | None = None
 
     async def ask(self, request: Request, is_wanted: Callable[[], bool] = lambda: True) -> Reply:
         """`is_wanted` is asked after the wait for a place, so that queued calls can be dropped unpaid."""
+        cache = self.breakpoints if self.breakpoints and self.breakpoints.terms.covers(request.system) else None
+        if cache:
+            cache.expect(request.system)
         entry_pass = await self.throttle.enter()
         reply = Reply(Outcome.UNSENT)
         try:
+            if cache and await self._is_worth_caching(cache, request.system):
+                request = replace(request, cache_system=True)
             if is_wanted():
                 reply = await self._ask(request)
         finally:
             succeeded = reply.outcome not in (*TROUBLE, Outcome.UNSENT)
             self.successes += succeeded
+            if cache and request.cache_system:
+                cache.note(request.system, succeeded, time.monotonic())
             self.throttle.leave(entry_pass, reply.outcome is Outcome.RATE_LIMITED, succeeded)
         return reply
 
@@ -54,21 +64,24 @@ class Judge:
         if self._provider:
             await self._provider.close()
 
+    async def _is_worth_caching(self, cache: Breakpoints, system: str) -> bool:
+        if cache.is_warm(system, time.monotonic()):
+            return True
+        await asyncio.sleep(0)  # The calls that were started with this one join the queue first.
+        return cache.should_write(system, self.throttle.has_backlog)
+
     async def _ask(self, request: Request) -> Reply:
         if self._provider is None:
             self._provider = pkgutil.resolve_name(PROVIDERS[self.profile.settings.provider])(self.profile)
         started = time.perf_counter()
         try:
             reply = await self._provider.ask(request)
-        except (ValueError, LookupError, TypeError, AttributeError):
-            reply = Reply(Outcome.UNAVAILABLE, "The server's answer is not this API's. Check `base_url`.", None)
+        except MISREAD:
+            reply = NOT_THIS_API
         limits = self.profile.limits
         if reply.context_tokens and reply.context_tokens < limits.context_tokens:
             self.profile = replace(self.profile, limits=replace(limits, context_tokens=reply.context_tokens))
-        text = reply.text
-        if reply.outcome is not Outcome.ANSWERED:  # Some servers repeat the key in their errors.
-            text = shorten(storable(text.replace(self.profile.key, "[key]") if self.profile.key else text), 300)
-        return replace(reply, text=text, seconds=time.perf_counter() - started)
+        return replace(fit_to_store(reply, self.profile.key), seconds=time.perf_counter() - started)
 
 
 def pause_after(setbacks: int, reply: Reply) -> float:

@@ -37,46 +37,11 @@ class OpenAIChat:
         await self.client.close()
 
     def body(self, request: Request) -> Json:
-        settings = self.profile.settings
-        body: Json = {
-            "model": settings.model,
-            "messages": [
-                {"role": "system", "content": request.system},
-                {"role": "user", "content": _with_images(request) if request.images else request.user},
-            ],
-            "response_format": {
-                "type": "json_schema",
-                "json_schema": {"name": "answer", "strict": True, "schema": request.schema},
-            },
-        }
-        if settings.effort:
-            body["reasoning_effort"] = settings.effort
-        if not self.profile.is_native:
-            return body | {"max_tokens": request.max_output_tokens, "temperature": request.temperature or 0}
-        if request.temperature is not None:
-            body["temperature"] = request.temperature
-        rates = self.profile.price.rates(0)
-        if rates.cache_write > rates.input:
-            # Left to itself, the provider would charge extra to cache each transcript, which is read once.
-            body["prompt_cache_options"] = {"mode": "explicit"}
-        return body | {"max_completion_tokens": request.max_output_tokens, "store": False}
+        return chat_body(self.profile, request)
 
     def read(self, response: Json, request: Request) -> Reply:
-        choice, usage = response["choices"][0], None
-        if counts := response.get("usage"):
-            cache = counts.get("prompt_tokens_details") or {}
-            usage = Usage(
-                int(counts["prompt_tokens"]),
-                int(counts["completion_tokens"]),
-                int(cache.get("cached_tokens") or 0),
-                int(cache.get("cache_write_tokens") or 0),
-            )
-        message, finish = choice["message"], choice.get("finish_reason")
-        if message.get("refusal") or finish == "content_filter":
-            return Reply(Outcome.REFUSED, "The judge refused to answer.", usage)
-        if finish == "length":
-            return self.cut_off(usage, request)
-        return Reply(Outcome.ANSWERED, str(message.get("content") or ""), usage)
+        reply = read_chat(response)
+        return self.cut_off(reply.usage, request) if reply.outcome is Outcome.TRUNCATED else reply
 
     def cut_off(self, usage: Usage | None, request: Request) -> Reply:
         if usage and usage.output_tokens < request.max_output_tokens and not self.profile.is_native:
@@ -85,6 +50,54 @@ class OpenAIChat:
             if filled % 256 in (0, 255):  # Context sizes are round, and a cut for another cause seldom is.
                 return Reply(Outcome.TOO_LONG, "The answer ran out of context.", usage, context_tokens=filled)
         return Reply(Outcome.TRUNCATED, f"The answer was cut off within {request.max_output_tokens:,} tokens.", usage)
+
+
+def chat_body(profile: Profile, request: Request) -> Json:
+    settings = profile.settings
+    body: Json = {
+        "model": settings.model,
+        "messages": [
+            {"role": "system", "content": [_cached(request.system)] if request.cache_system else request.system},
+            {"role": "user", "content": _with_images(request) if request.images else request.user},
+        ],
+        "response_format": {
+            "type": "json_schema",
+            "json_schema": {"name": "answer", "strict": True, "schema": request.schema},
+        },
+    }
+    if settings.effort:
+        body["reasoning_effort"] = settings.effort
+    if not profile.is_native:
+        return body | {"max_tokens": request.max_output_tokens, "temperature": request.temperature or 0}
+    if request.temperature is not None:
+        body["temperature"] = request.temperature
+    rates = profile.price.rates(0)
+    if rates.cache_write > rates.input:
+        # Left to itself, the provider would charge extra to cache each transcript, which is read once.
+        body["prompt_cache_options"] = {"mode": "explicit"}
+    return body | {"max_completion_tokens": request.max_output_tokens, "store": False}
+
+
+def read_chat(response: Json) -> Reply:
+    choice, usage = response["choices"][0], None
+    if counts := response.get("usage"):
+        cache = counts.get("prompt_tokens_details") or {}
+        usage = Usage(
+            int(counts["prompt_tokens"]),
+            int(counts["completion_tokens"]),
+            int(cache.get("cached_tokens") or 0),
+            int(cache.get("cache_write_tokens") or 0),
+        )
+    message, finish = choice["message"], choice.get("finish_reason")
+    if message.get("refusal") or finish == "content_filter":
+        return Reply(Outcome.REFUSED, "The judge refused to answer.", usage)
+    if finish == "length":
+        return Reply(Outcome.TRUNCATED, "The answer was cut off.", usage)
+    return Reply(Outcome.ANSWERED, str(message.get("content") or ""), usage)
+
+
+def _cached(text: str) -> Json:
+    return {"type": "text", "text": text, "prompt_cache_breakpoint": {"mode": "explicit"}}
 
 
 def _with_images(request: Request) -> list[Json]:

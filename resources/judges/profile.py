@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any
 from urllib.parse import urlsplit
 
+from baremo.caching import CacheTerms
 from baremo.errors import UserError
 from baremo.judging import Limits
 from baremo.prices import Price, Rates
@@ -37,6 +38,8 @@ class Profile:
     concurrency: int
     is_native: bool  # The provider's own model, rather than another behind a compatible server.
     key: str | None = field(default=None, repr=False)
+    batch_price: Price = field(default_factory=Price)
+    cache: CacheTerms | None = None  # Where a breakpoint can save money.
 
     @property
     def takes_temperature(self) -> bool:
@@ -64,14 +67,35 @@ def profile_of(settings: JudgeSettings | None, need_key: bool = True) -> Profile
         # This model bills an image as some thirty times the tokens that others do.
         image_tokens=50_000 if "4o-mini" in settings.model else Limits.image_tokens,
     )
+    price = _price(settings, host, listed)
     return Profile(
         settings,
-        _price(settings, host, listed),
+        price,
         limits,
         settings.concurrency or (2 if settings.provider == "ollama" else 16),
         is_native,
         _key(settings, host, is_official) if need_key else None,
+        _batch_price(settings, price, is_official),
+        _cache_terms(settings, price.rates(0), is_native),
     )
+
+
+def _batch_price(settings: JudgeSettings, price: Price, is_official: bool) -> Price:
+    if settings.price:
+        return price.times(settings.price.batch_factor)
+    listed = _listed(settings.provider, settings.model, is_official, in_batch=True)
+    # Where the list has no batch price it gives the standard one, which errs on the budget's side.
+    return _listed_price(listed.model_price) if listed else price
+
+
+def _cache_terms(settings: JudgeSettings, rates: Rates, is_native: bool) -> CacheTerms | None:
+    if not is_native or rates.cache_read >= rates.input:
+        return None
+    if settings.provider == "anthropic":
+        # The lowest minimum of any model. Below a model's own, a breakpoint is ignored and costs nothing.
+        return CacheTerms(fewest_tokens=512, seconds=300)
+    # OpenAI's older models cache by themselves at no charge, and take no breakpoint.
+    return CacheTerms(fewest_tokens=1024, seconds=1800) if rates.cache_write > rates.input else None
 
 
 def _key(settings: JudgeSettings, host: str | None, is_official: bool) -> str | None:
@@ -102,14 +126,15 @@ def _price(settings: JudgeSettings, host: str | None, listed: Any) -> Price:
 
 
 @cache
-def _listed(provider: str, model: str, is_official: bool) -> Any:
+def _listed(provider: str, model: str, is_official: bool, in_batch: bool = False) -> Any:
     # An open model on your own server does not cost what its maker's hosting does.
     if provider not in _KEY_VARIABLES or (not is_official and "oss" in model):
         return None
     import genai_prices
 
+    context = {"processing": "batch"} if in_batch else None
     try:
-        listed = genai_prices.calc_price(genai_prices.Usage(), model, provider_id=provider)
+        listed = genai_prices.calc_price(genai_prices.Usage(), model, provider_id=provider, price_context=context)
     except LookupError:
         return None
     return listed if getattr(listed.model_price, "output_mtok", None) is not None else None

@@ -15,6 +15,10 @@ class Throttle:
         self._cuts = 0
         self._waiting: deque[asyncio.Future[None]] = deque()
 
+    @property
+    def has_backlog(self) -> bool:
+        return len(self._waiting) * 2 >= self.limit
+
     async def enter(self) -> int:
         """Wait for a place, in order of arrival. Returns a pass to hand to `leave`."""
         place = asyncio.get_running_loop().create_future()

@@ -12,6 +12,7 @@ from datetime import datetime
 from baremo.clock import Clock
 from baremo.graders import GRADERS
 from baremo.work import Work
+from services.batches.collecting import collect_due
 from services.engine.desk import Desk
 from services.engine.files import read_files
 from services.engine.jobs import Assignment, Job, Tally
@@ -33,8 +34,13 @@ def grade_due(
     tally: Tally | None = None,
 ) -> Tally:
     """Grade until nothing that can be done now is left."""
+    graders, tally = graders or list(GRADERS), tally or Tally()
     with queue.enlisted(session.connection) as worker:
-        desk = Desk(session, worker, Assignment(graders or list(GRADERS), stop_claiming_at, only), tally or Tally())
+        calls, errors = ([], []) if only else collect_due(session, graders)
+        for call in calls:
+            tally.count(call)
+        tally.batch_errors += errors
+        desk = Desk(session, worker, Assignment(graders, stop_claiming_at, only), tally)
         try:
             asyncio.run(_make_calls(desk, session.clock, on_progress))
         except BaseException as stop:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+from baremo.batching import is_batched
 from baremo.calls import Reply, Request
 from baremo.judging import Judging
 from baremo.transcript import Conversation, Upload
@@ -30,6 +31,7 @@ class Job:
     work: Work
     judge: Judge
     judging: Judging
+    conversation: Conversation  # As it was claimed. The answer from a batch may be about an earlier state of it.
     request: Request | None = None
     call: Call | None = None
     reply: Reply | None = None
@@ -43,6 +45,10 @@ class Job:
     @property
     def lane(self) -> Lane:
         return Lane(self.work.workspace, self.work.agent)
+
+    @property
+    def is_batched(self) -> bool:
+        return is_batched(self.work, self.judge.profile.settings)
 
 
 class Ending(NamedTuple):
@@ -73,6 +79,15 @@ class Tally:
     input_tokens: int = 0
     output_tokens: int = 0
     cost_usd: float = 0
+    batched: int = 0  # Calls that were sent off in batches.
+    batch_errors: list[str] = field(default_factory=list)
+
+    def count(self, call: Call) -> None:
+        if call.outcome:
+            self.calls += 1
+            self.input_tokens += call.input_tokens or 0
+            self.output_tokens += call.output_tokens or 0
+            self.cost_usd += call.cost_usd or 0
 
     @property
     def handled(self) -> int:
@@ -81,4 +96,4 @@ class Tally:
     @property
     def went_wrong(self) -> bool:
         reasons = {reason for _, reason in self.ungraded} | {stop.reason for stop in self.stops.values()}
-        return not reasons.isdisjoint(JUDGE_TROUBLE)
+        return bool(self.batch_errors) or not reasons.isdisjoint(JUDGE_TROUBLE)

@@ -33,7 +33,7 @@ class Troubles:
         """None means try again after `job.pause`. Trouble uses up none of the attempts that answers get."""
         judge, outcome = job.judge, reply.outcome
         if outcome is Outcome.REJECTED and judge.successes:
-            return Verdict("failed", Stop("judge_rejected", reply.text, now))
+            return give_up(job, reply, True, now)
         others_succeed = job.setbacks > 0 and judge.successes > job.successes_before
         if not job.setbacks or (others_succeed and outcome is Outcome.RATE_LIMITED):
             job.setbacks, job.successes_before, others_succeed = 0, judge.successes, False
@@ -46,13 +46,24 @@ class Troubles:
         if job.setbacks < tries and job.pause <= LONGEST_PAUSE:
             return None
 
-        reason = "judge_misconfigured" if outcome is Outcome.REJECTED else f"judge_{outcome}"
-        wait = RETRY_AFTER_OUTAGE if outcome in PASSING else RETRY_AFTER_BLOCK
-        asked_for = timedelta(seconds=job.pause)
-        stop = Stop(reason, reply.text, now + max(wait, asked_for))
-        if others_succeed and outcome is Outcome.UNAVAILABLE and job.work.setbacks + 1 >= MAX_ROUNDS:
-            return Verdict("failed", stop)
+        verdict = give_up(job, reply, others_succeed, now)
+        if verdict.status == "failed":
+            return verdict
         self._given_up[judge, judge.successes] += not others_succeed and not is_suspect
         is_outage = self._given_up[judge, judge.successes] >= max(judge.profile.concurrency, FEWEST_FOR_OUTAGE)
-        backoff = min(wait * 2 ** min(job.work.setbacks, 10), LONGEST_WAIT)
-        return Verdict("waiting", stop, now + max(backoff, asked_for), is_outage or job.pause > LONGEST_PAUSE)
+        return verdict._replace(stops_lane=is_outage or job.pause > LONGEST_PAUSE)
+
+
+def give_up(job: Job, reply: Reply, others_succeed: bool, now: datetime) -> Verdict:
+    """For a call that will not be tried again in this run."""
+    outcome = reply.outcome
+    if outcome is Outcome.REJECTED and others_succeed:
+        return Verdict("failed", Stop("judge_rejected", reply.text, now))
+    reason = "judge_misconfigured" if outcome is Outcome.REJECTED else f"judge_{outcome}"
+    wait = RETRY_AFTER_OUTAGE if outcome in PASSING else RETRY_AFTER_BLOCK
+    asked_for = timedelta(seconds=job.pause)
+    stop = Stop(reason, reply.text, now + max(wait, asked_for))
+    if others_succeed and outcome is Outcome.UNAVAILABLE and job.work.setbacks + 1 >= MAX_ROUNDS:
+        return Verdict("failed", stop)
+    backoff = min(wait * 2 ** min(job.work.setbacks, 10), LONGEST_WAIT)
+    return Verdict("waiting", stop, now + max(backoff, asked_for))

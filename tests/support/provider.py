@@ -26,6 +26,7 @@ class Stopped:
 
 
 DROPPED = object()
+_OPENAI_BREAKPOINT = ("prompt_cache_breakpoint", {"mode": "explicit"})
 
 
 @dataclass
@@ -38,6 +39,13 @@ class Asked:
     def system(self):
         system = self.body.get("system") or self.body["messages"][0]["content"]
         return _text(system)
+
+    @property
+    def is_marked(self):
+        """Whether a cache breakpoint ends the system prompt."""
+        system = self.body.get("system") or self.body["messages"][0]["content"]
+        mark = ("cache_control", {"type": "ephemeral"}) if "system" in self.body else _OPENAI_BREAKPOINT
+        return isinstance(system, list) and mark in system[-1].items()
 
     @property
     def user(self):
@@ -86,9 +94,7 @@ class Provider:
         self.reset()
         self._loop = asyncio.new_event_loop()
         app = web.Application(client_max_size=2**26)
-        app.router.add_post("/{path:.*}", self._handle)
-        app.router.add_get("/api/version", self._version)
-        app.router.add_get("/api/tags", self._tags)
+        app.add_routes(self.routes())
         self._runner = web.AppRunner(app, access_log=None)
         self._loop.run_until_complete(self._runner.setup())
         self._loop.run_until_complete(web.TCPSite(self._runner, "127.0.0.1", 0).start())
@@ -103,6 +109,12 @@ class Provider:
         self.ollama_version = "0.30.0"
         self.ollama_models = {}
         self.in_flight = self.peak_in_flight = 0
+
+    def routes(self):
+        return [web.post("/{path:.*}", self._handle), web.get("/api/version", self._version), web.get("/api/tags", self._tags)]
+
+    def cache_counts(self, asked):
+        return 0, 0
 
     def close(self):
         asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
@@ -131,31 +143,34 @@ class Provider:
             return reply
         if isinstance(reply, Error):
             return web.json_response({"error": reply.body}, status=reply.status, headers=reply.headers)
+        return web.json_response(self.completion(asked, reply))
+
+    def completion(self, asked, reply):
         if not isinstance(reply, Stopped):
             reply = Stopped("stop", reply if isinstance(reply, str) else json.dumps(reply))
         full = asked.max_tokens if reply.why == "length" else self.usage[1]
-        return web.json_response(_FORMATS[request.path](reply, self.usage[0], reply.output_tokens or full))
+        return _FORMATS[asked.path](reply, self.usage[0], reply.output_tokens or full, *self.cache_counts(asked))
 
 
-def _openai(reply, input_tokens, output_tokens):
+def _openai(reply, input_tokens, output_tokens, read, written):
     refused = reply.why == "refusal"
     message = {"role": "assistant", "content": None if refused else reply.text, "refusal": "No." if refused else None}
     return {
         "choices": [{"index": 0, "message": message, "finish_reason": "stop" if refused else reply.why}],
-        "usage": {"prompt_tokens": input_tokens, "completion_tokens": output_tokens},
+        "usage": {"prompt_tokens": input_tokens, "completion_tokens": output_tokens, "prompt_tokens_details": {"cached_tokens": read, "cache_write_tokens": written},},
     }
 
 
-def _anthropic(reply, input_tokens, output_tokens):
+def _anthropic(reply, input_tokens, output_tokens, read, written):
     return {
         "type": "message",
         "content": [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": reply.text}],
         "stop_reason": {"stop": "end_turn", "length": "max_tokens"}.get(reply.why, reply.why),
-        "usage": {"input_tokens": input_tokens, "output_tokens": output_tokens},
+        "usage": {"input_tokens": input_tokens - read - written, "output_tokens": output_tokens, "cache_read_input_tokens": read, "cache_creation_input_tokens": written,},
     }
 
 
-def _ollama(reply, input_tokens, output_tokens):
+def _ollama(reply, input_tokens, output_tokens, *_):
     return {
         "message": {"role": "assistant", "content": reply.text},
         "done_reason": reply.why,

@@ -17,14 +17,15 @@ models:
       - &grader {name: grader, data_type: text, description: What the call was for.}
       - {name: provider, data_type: text, description: The judge's provider.}
       - &model {name: model, data_type: text, description: The judge's model.}
-      - {name: outcome, data_type: text, description: "answered, or what went wrong, such as invalid, truncated, refused, rate_limited or interrupted."}
+      - {name: outcome, data_type: text, description: "answered, or what went wrong, such as invalid, truncated, refused, rate_limited, expired or interrupted."}
       - {name: input_tokens, data_type: integer, description: "Prompt tokens, cached ones included. Null if unknown."}
       - {name: output_tokens, data_type: integer, description: "Answer tokens, reasoning included. Null if unknown."}
       - {name: cache_read_tokens, data_type: integer, description: Prompt tokens read from the provider's cache.}
       - {name: cache_write_tokens, data_type: integer, description: Prompt tokens written to the provider's cache.}
       - {name: cost_usd, data_type: "numeric(20, 10)", description: "What it cost. Null if unknown, as when the connection dropped."}
       - {name: reserved_usd, data_type: "numeric(20, 10)", description: The most that it could have cost.}
-      - {name: seconds, data_type: real, description: How long it took.}
+      - {name: seconds, data_type: real, description: How long it took. Null in a batch.}
+      - {name: is_batch, data_type: boolean, description: "Whether it went through the provider's batch API, at that price."}
 
   - name: agg_spend_daily
     description: One row per agent, local day, grader and model.

@@ -17,7 +17,8 @@ select
     calls.cache_write_tokens,
     calls.cost_usd,
     calls.reserved_usd,
-    calls.seconds
+    calls.seconds,
+    calls.batch_call is not null as is_batch
 from {{ ref('stg_judge_calls') }} as calls
 inner join {{ source('baremo_raw', 'workspaces') }} as workspaces on calls.workspace = workspaces.name
 left join {{ source('baremo_raw', 'conversations') }} as conversations
