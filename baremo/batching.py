@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Mapping
 from datetime import datetime, timedelta
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -10,7 +11,7 @@ import msgspec
 from baremo.calls import Json, Request
 from baremo.judging import Judging, Limits
 from baremo.planning import case_for
-from baremo.project import JudgeSettings, Masking, Waits
+from baremo.project import JudgeSettings, Masking, Settings, Waits
 from baremo.text import digest
 from baremo.transcript import Conversation, Upload
 from baremo.versions import Catalog
@@ -36,6 +37,23 @@ class Terms(msgspec.Struct):
 
 def is_batched(work: Work, judge: JudgeSettings) -> bool:
     return work.grader in judge.batch if work.use_batch is None else work.use_batch
+
+
+def stored_judge(judge: JudgeSettings) -> Json:
+    """What a batch keeps of its judge. An address may hold a password, which must reach no table."""
+    stored = judge.model_dump(mode="json", exclude_defaults=True)
+    if judge.base_url:
+        parts = urlsplit(judge.base_url)
+        stored["base_url"] = parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl()
+    return stored
+
+
+def judge_of(stored: Json, settings: Settings) -> JudgeSettings:
+    """The judge that a batch was made with, at its full address if the project still has that."""
+    for judge in (settings.judge, *(agent.judge for _, _, agent in settings.agents())):
+        if judge and stored_judge(judge).get("base_url") == stored.get("base_url"):
+            return JudgeSettings.model_validate(stored | {"base_url": judge.base_url})
+    return JudgeSettings.model_validate(stored)
 
 
 def terms_of(judging: Judging, request: Request) -> Terms:

@@ -43,7 +43,9 @@ def batch_fault(profile: Profile) -> str | None:
 
 def require_batch_apis(settings: Settings, workspace: str | None, agent: str | None) -> None:
     """Before work is queued for batches that could never be sent. Passing trouble is left to the run."""
-    chosen = {settings.judge_for(w, a) for w, a, _ in settings.agents() if workspace in (None, w) and agent in (None, a)}
+    chosen = {
+        settings.judge_for(w, a) for w, a, _ in settings.agents() if workspace in (None, w) and agent in (None, a)
+    }
     for judge in chosen:
         if judge and judge.provider in BATCH_PROVIDERS and batch_fault(profile_of(judge)) == NO_BATCH_API:
             raise UserError(f"The server at the `base_url` of {judge.model} has no batch API. Leave out --batch.")

@@ -27,7 +27,9 @@ def try_judges_again(session: Session) -> None:
     outbox.make_all_due(session.connection, session.clock.now())
 
 
-def request_backfill(session: Session, selection: Selection, sample: int | None = None, use_batch: bool | None = None) -> int:
+def request_backfill(
+    session: Session, selection: Selection, sample: int | None = None, use_batch: bool | None = None
+) -> int:
     """Queue past conversations for every selected grader that is on. Returns how much was queued."""
     connection = session.connection
     with connection.transaction():
@@ -52,7 +54,9 @@ def request_backfill(session: Session, selection: Selection, sample: int | None 
                 sampling.draw_past_days(session, each, even_if_not_daily=selection.grader == "quality")
         keys = work.backfill_candidates(connection, list(versions), sample)
         now = session.clock.now()
-        queued = sum(work.request_backfill(connection, each, keys, version, now, use_batch) for each, version in versions.items())
+        queued = sum(
+            work.request_backfill(connection, each, keys, version, now, use_batch) for each, version in versions.items()
+        )
         loads.refresh_statistics(connection, queued)
     return queued
 

@@ -59,7 +59,7 @@ class Replied(msgspec.Struct):
 def save(connection: Connection, batch: Batch) -> None:
     """A batch reserves its calls' ceilings until it is collected. Hold the budgets' lock to change that."""
     names = [*Batch.__struct_fields__, "reserved_usd"]
-    reserved = 0 if batch.collected_at else sum(batch.ceilings)
+    reserved: float = 0.0 if batch.collected_at else sum(batch.ceilings)
     connection.execute(
         f"""
         insert into baremo_grading.batches select * from jsonb_populate_record(null::baremo_grading.batches, %s)

@@ -80,7 +80,7 @@ class Funds(NamedTuple):
         return self.covers(usd and usd + self.reserved, is_history)
 
     def can_batch(self, usd: float) -> bool:
-        """Whether batches would still leave a share for live work. The first call needs none, so the budget is used up."""
+        """Whether batches would still leave a share for live work. One call alone may use the last of a budget."""
         held = self.batched_today
         return not held or self.covers((held + usd) / BUDGET_SHARE - held)
 

@@ -81,8 +81,8 @@ def draw(
                 %(now)s, {priority}, false, false, 0, 0, {"null" if number == NIGHT else "false"}
             from drawn
             on conflict (conversation_key, grader, agent, part) do update
-                set status = 'waiting', reason = 'queued', detail = null, due_at = %(now)s, revision = work.revision + 1,
-                    use_batch = excluded.use_batch
+                set status = 'waiting', reason = 'queued', detail = null, due_at = %(now)s,
+                    revision = work.revision + 1, use_batch = excluded.use_batch
                 where work.status <> 'waiting' and (work.grade_id is null or work.is_stale)
         )
         select conversation_key from drawn

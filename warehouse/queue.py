@@ -185,7 +185,9 @@ def hold_backlog(connection: Connection, lane: Lane, reason: str, detail: str | 
 def wake_after_batch(connection: Connection, workspace: str, now: datetime) -> None:
     """Its reservation is released, so the work that was short of it can go on."""
     parameters = {"workspace": workspace, "now": now}
-    connection.execute("delete from baremo_grading.holds where workspace = %(workspace)s and since = 'epoch'", parameters)
+    connection.execute(
+        "delete from baremo_grading.holds where workspace = %(workspace)s and since = 'epoch'", parameters
+    )
     waiting = f"workspace = %(workspace)s and {_LIVE} and status = 'waiting' and due_at > %(now)s"
     update_work(connection, "due_at = %(now)s", unlocked(f"{waiting} and reason = 'budget_in_batches'"), parameters)
 

@@ -163,7 +163,8 @@ def request_backfill(
             else {Priority.BACKFILL} end,
         status = 'waiting', reason = 'queued', detail = null, due_at = %(now)s,
         -- Someone is waiting for the sample of "grade today".
-        use_batch = case when status = 'waiting' and not is_backfill and not use_batch then false else %(use_batch)s end,
+        use_batch = case when status = 'waiting' and not is_backfill and not use_batch then false
+            else %(use_batch)s end,
         is_backfill = true, backfill_version = %(version)s
         """,
         f"""

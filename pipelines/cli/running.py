@@ -58,7 +58,9 @@ def run(
         return max(code, run_pipeline(session, Inputs(), hint))
 
 
-def backfill(folder: Path, selection: Selection, sample: int | None, dry_run: bool, yes: bool, use_batch: bool | None = None) -> int:
+def backfill(
+    folder: Path, selection: Selection, sample: int | None, dry_run: bool, yes: bool, use_batch: bool | None = None
+) -> int:
     settings = read_project(folder).settings
     judges_of(settings, need_key=not dry_run)
     if use_batch and not dry_run:

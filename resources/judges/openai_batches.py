@@ -61,7 +61,9 @@ class OpenAIBatches:
 
     def results(self, remote_id: str) -> Results:
         batch = self.client.batches.retrieve(remote_id)
-        files = [self.client.files.content(each).content for each in (batch.output_file_id, batch.error_file_id) if each]
+        files = [
+            self.client.files.content(each).content for each in (batch.output_file_id, batch.error_file_id) if each
+        ]
         rows = [parse_json(line.decode(errors="replace")) for file in files for line in file.splitlines() if line]
         replies = {row["custom_id"]: self._read(row) for row in rows}
         if batch.status != "failed":

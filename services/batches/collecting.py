@@ -5,11 +5,10 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from baremo import caching
-from baremo.batching import next_check
+from baremo.batching import judge_of, next_check
 from baremo.calls import TROUBLE, Outcome, Reply
 from baremo.errors import UserError
 from baremo.graders import GRADERS
-from baremo.project import JudgeSettings
 from resources.judges.batch_api import BatchTrouble, Results, batch_api, call_id, download
 from resources.judges.errors import LOST
 from resources.judges.profile import Profile, profile_of
@@ -57,7 +56,7 @@ def collect_due(session: Session, graders: list[str]) -> tuple[list[Call], list[
             _follow(session, batch)
             if batch.state == "ended":
                 with _noting_trouble(session, batch):
-                    calls += _store(session, batch, download(_profile(batch), str(batch.remote_id)))
+                    calls += _store(session, batch, download(_profile(session, batch), str(batch.remote_id)))
                 if batch.collected_at:
                     delete_copies(session, batch)
             if batch.error and batch.state != "closed":
@@ -85,7 +84,7 @@ def delete_copies(session: Session, batch: Batch) -> None:
     cause = batch.error
     with _noting_trouble(session, batch):
         try:
-            with batch_api(_profile(batch)) as api:
+            with batch_api(_profile(session, batch)) as api:
                 api.delete(batch.token, batch.remote_id)
         except BatchTrouble as trouble:
             if trouble.status not in (404, 405, 501):  # Otherwise there is nothing there.
@@ -112,7 +111,7 @@ def _reconcile(session: Session, batch: Batch) -> None:
     """Its sender never learned whether the provider took it. Sending it again could pay for it twice."""
     assert batch.sent_at and batch.size
     now = session.clock.now()
-    with batch_api(_profile(batch)) as api:
+    with batch_api(_profile(session, batch)) as api:
         found = api.find(batch.token, batch.size, batch.sent_at, batches.remote_ids(session.connection))
     batch.error = None
     if found.remote_id:
@@ -125,7 +124,7 @@ def _reconcile(session: Session, batch: Batch) -> None:
 
 def _look(session: Session, batch: Batch) -> None:
     now = session.clock.now()
-    with batch_api(_profile(batch)) as api:
+    with batch_api(_profile(session, batch)) as api:
         if not batches.any_awaited(session.connection, batch.token):
             api.cancel(str(batch.remote_id))  # What it has already answered is billed, and is still collected.
         has_ended = api.has_ended(str(batch.remote_id))
@@ -135,7 +134,7 @@ def _look(session: Session, batch: Batch) -> None:
 
 
 def _store(session: Session, batch: Batch, results: Results) -> list[Call]:
-    profile, connection, missing = _profile(batch, need_key=False), session.connection, results.missing
+    profile, connection, missing = _profile(session, batch, need_key=False), session.connection, results.missing
     if results.is_refused and not results.replies:
         is_alone = results.is_over_quota and not batches.shared_the_queue(connection, batch)
         batch.is_oversize, batch.error = is_alone and batch.size != 1, missing.text
@@ -188,5 +187,5 @@ def _noting_trouble(session: Session, batch: Batch) -> Iterator[None]:
         batches.save(session.connection, batch)
 
 
-def _profile(batch: Batch, need_key: bool = True) -> Profile:
-    return profile_of(JudgeSettings.model_validate(batch.judge), need_key)
+def _profile(session: Session, batch: Batch, need_key: bool = True) -> Profile:
+    return profile_of(judge_of(batch.judge, session.project.settings), need_key)

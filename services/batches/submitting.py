@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
-from baremo.batching import next_check
+from baremo.batching import next_check, stored_judge
 from baremo.caching import marked_for_batch
 from baremo.calls import Outcome, Reply, Request
 from baremo.project import JudgeSettings
@@ -83,7 +83,7 @@ class Submitter:
         return [filling.batch for filling in ready]
 
     def _open(self, kind: Kind, profile: Profile, now: datetime) -> _Filling:
-        judge = kind.judge.model_dump(mode="json", exclude_defaults=True)
+        judge = stored_judge(kind.judge)
         too_large, saving = batches.lessons(self.connection, judge, now - _REMEMBER_FOR)
         batch = Batch(uuid.uuid4().hex, *kind.lane, kind.grader, judge, kind.is_history, now, self.worker)
         return _Filling(batch, profile, max(too_large // 2, 1) if too_large else apis.MAX_REQUESTS, saving >= 0)

@@ -192,7 +192,9 @@ class Desk:
         for work in claimed:
             self.in_hand[work.id] = None
             previous = earlier[work.id][-1].result if earlier[work.id] else None
-            self._resume(replace(work, in_batch=False), conversations[work.conversation_key], previous, replies[work.id])
+            self._resume(
+                replace(work, in_batch=False), conversations[work.conversation_key], previous, replies[work.id]
+            )
 
     def _resume(self, stored: Work, conversation: Conversation, previous: Json | None, replied: Replied) -> None:
         """Read a batch's reply as of when it was asked for. Any further call is planned afresh, as things stand."""
@@ -246,7 +248,7 @@ class Desk:
         else:
             self.tally.graded[job.work.grader] += 1
             grade = recording.grade_of(judging, job.judge.profile, self._now)
-            self._endings.append(Ending(job.work, judging.case.conversation, judging, grade))
+            self._endings.append(Ending(job.work, job.conversation, judging, grade))
 
     def _advance(self, job: Job) -> ledger.Call:
         assert job.call and job.reply
@@ -327,7 +329,7 @@ class Desk:
         return ready, to_batch
 
     def _lock_batched(self) -> list[Job]:
-        """A load must see that work is in a batch before it changes the conversation. Returns the jobs it has locked."""
+        """A load must see that work is in a batch before it changes its messages. Returns the jobs one has locked."""
         batched = [job for job in self._unfunded if job.is_batched]
         if not batched:
             return []

@@ -73,7 +73,9 @@ def test_a_conversation_that_changes_gets_the_grade_for_what_was_read_and_is_pla
     world.clock.advance(hours=1)
     world.grade()
     for text in ("Ya no tengo nada", "Nada de nada"):
-        world.load([world.row("visitor", text, message_id="m1", sent_at=world.ago(hours=1)), world.row("visitor", text)])
+        world.load(
+            [world.row("visitor", text, message_id="m1", sent_at=world.ago(hours=1)), world.row("visitor", text)]
+        )
         world.grade()
     assert (world.status(), len(provider.batches)) == ("waiting in_batch", 1)
 
@@ -348,7 +350,11 @@ def test_cron_alone_takes_a_backfill_from_estimate_to_marts(world, provider):
     assert batch == pytest.approx(live / 2, abs=1e-4)
 
     ran = world.command("backfill", "--batch", "--yes")
-    assert (ran.code, "1 call (1 in batches)" in ran.output, "It sent 1 call in batches" in ran.output) == (0, True, True)
+    assert (ran.code, "1 call (1 in batches)" in ran.output, "It sent 1 call in batches" in ran.output) == (
+        0,
+        True,
+        True,
+    )
     assert provider.out[0].id in world.command("status").output
     assert "waiting (in_batch)" in world.command("explain", "c1").output
     provider.finish()

@@ -11,7 +11,8 @@ JUDGES = {
 
 def quoting(asked):
     """An answer that only fits its own conversation: it cites the first message, and something never said."""
-    said = json.loads(re.search(r'^1 visitor: (".*?")', asked.user, re.M)[1])
+    first = re.search(r'^1 visitor: (".*?")', asked.user, re.M)
+    said = json.loads(first[1]) if first else ""
     evidence = [{"message": 1, "quote": said}, {"message": 1, "quote": "never said"}]
     return asked.answer(c1={"evidence": evidence}, c2={"points": len(said) % 6}, summary=said)
 

@@ -157,7 +157,11 @@ def _openai(reply, input_tokens, output_tokens, read, written):
     message = {"role": "assistant", "content": None if refused else reply.text, "refusal": "No." if refused else None}
     return {
         "choices": [{"index": 0, "message": message, "finish_reason": "stop" if refused else reply.why}],
-        "usage": {"prompt_tokens": input_tokens, "completion_tokens": output_tokens, "prompt_tokens_details": {"cached_tokens": read, "cache_write_tokens": written},},
+        "usage": {
+            "prompt_tokens": input_tokens,
+            "completion_tokens": output_tokens,
+            "prompt_tokens_details": {"cached_tokens": read, "cache_write_tokens": written},
+        },
     }
 
 
@@ -166,7 +170,12 @@ def _anthropic(reply, input_tokens, output_tokens, read, written):
         "type": "message",
         "content": [{"type": "thinking", "thinking": "Hm."}, {"type": "text", "text": reply.text}],
         "stop_reason": {"stop": "end_turn", "length": "max_tokens"}.get(reply.why, reply.why),
-        "usage": {"input_tokens": input_tokens - read - written, "output_tokens": output_tokens, "cache_read_input_tokens": read, "cache_creation_input_tokens": written,},
+        "usage": {
+            "input_tokens": input_tokens - read - written,
+            "output_tokens": output_tokens,
+            "cache_read_input_tokens": read,
+            "cache_creation_input_tokens": written,
+        },
     }
 
 
