@@ -1,9 +1,11 @@
 """Batch judging through the real SDKs, against a loopback server."""
 
 import pytest
+from PIL import Image
 
 from resources.judges import batch_api
 from services import regrading, sampling, triggers
+from services.retention import enforce_retention
 from tests.support.batch_provider import OMITTED, UNANSWERED
 from tests.support.batching import JUDGES, collect, drain, quoting, spend
 from tests.support.provider import DROPPED, Error, Stopped
@@ -332,6 +334,45 @@ def test_an_erased_conversation_leaves_nothing_behind_but_its_cost(world, provid
     collect(world)
     assert world.column("select conversation_key is null from baremo_grading.judge_calls order by 1") == [False, True]
     assert (world.value("select count(*) from baremo_grading.grades"), provider.copies) == (1, [])
+
+
+def test_work_is_not_left_waiting_when_retention_deletes_its_request(world):
+    world.settings["retention"] = {"transcript_days": 1}
+    send(world)
+    world.clock.advance(days=2)
+    world.do(enforce_retention)
+    assert (world.status(), world.work()["in_batch"]) == ("skipped transcript_deleted", False)
+    assert (collect(world).calls, world.grades()) == (1, [])
+
+
+def test_a_quote_is_checked_against_a_file_that_has_since_gone(world, provider):
+    world.agent["evaluation"]["read_files"] = True
+    path = world.write([{"note": "5.000 euros, tarjeta 4111 1111 1111 1111"}], "files/a.txt")
+    provider.respond = lambda asked: asked.answer(c1={"evidence": [{"message": 1, "quote": "tarjeta [card 1]"}]})
+    world.load([world.row("visitor", "", file="a.txt"), *world.chat()])
+    world.grade()
+    path.unlink()
+    collect(world)
+    assert quotes(world.grades()[0]) == ["tarjeta 4111 1111 1111 1111"]
+
+
+def test_images_that_the_judge_rejects_are_left_out_of_the_next_batch(world, provider):
+    world.agent["evaluation"]["read_files"] = True
+    (world.folder / "files").mkdir()
+    Image.new("RGB", (20, 20)).save(world.folder / "files" / "a.png")
+    provider.script += [Error(400, {"message": "Invalid image."})]
+    world.load([*world.chat(), world.row("visitor", "", file="a.png", ended=True)])
+    drain(world)
+    assert ["image_url" in str(asked.body) for asked in provider.requests] == [True, False]
+    assert world.status() == "graded"
+
+
+def test_a_password_in_the_judges_address_is_not_stored(world):
+    world.judge["base_url"] = world.judge["base_url"].replace("//", "//me:hunter2@")
+    send(world)
+    assert "hunter2" not in world.value("select t::text from baremo_grading.batches as t")
+    collect(world)
+    assert world.status() == "graded"
 
 
 def test_a_price_of_your_own_is_halved_in_a_batch(world):
