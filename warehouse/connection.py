@@ -30,10 +30,10 @@ class Lock(IntEnum):
     INBOX = 0x42520006
     SAMPLING = 0x42520010
     LEARNINGS = 0x42520011
-    BATCHES = 0x42520B00
     SOURCES = 0x42520020
     THREADS = 0x42520021
     TRIAL = 0x42520030
+    BATCHES = 0x42520B00
 
 
 def connection_settings(url: str) -> Row:

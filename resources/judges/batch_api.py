@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol
 import httpx2
 
 from baremo.calls import Outcome, Reply, Request
+from baremo.prices import Usage
 from resources.judges.errors import MISREAD, NOT_THIS_API, connection_reply, fit_to_store, status_reply
 from resources.judges.profile import Profile
 
@@ -32,6 +33,8 @@ EXPIRED = Reply(Outcome.EXPIRED, "The batch ended before this call was made.")
 
 
 class BatchTrouble(Exception):
+    """A call to a batch API that failed. The reply's usage is None if it may have arrived all the same."""
+
     def __init__(self, reply: Reply, status: int | None = None) -> None:
         super().__init__(reply.text)
         self.reply, self.status = reply, status
@@ -96,7 +99,9 @@ def batch_api(profile: Profile) -> Iterator[BatchApi]:
             reply = status_reply(error.status_code, error.body, error.response.headers)
             raise BatchTrouble(fit_to_store(reply, profile.key), error.status_code) from None
         except api.sdk.APIConnectionError as error:
-            raise BatchTrouble(fit_to_store(connection_reply(error), profile.key)) from None
+            never_sent = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
+            reply = replace(connection_reply(error), usage=Usage() if never_sent else None)
+            raise BatchTrouble(fit_to_store(reply, profile.key)) from None
         except (*MISREAD, httpx2.HTTPError):  # The latter, where a download breaks off.
             raise BatchTrouble(NOT_THIS_API) from None
 

@@ -1,5 +1,7 @@
 """Batch judging through the real SDKs, against a loopback server."""
 
+import socket
+
 import pytest
 from PIL import Image
 
@@ -192,6 +194,15 @@ def test_a_submission_with_no_clear_answer_is_looked_for_and_not_repeated(world,
     assert provider.steps["create"] == 1
     drain(world)
     assert (world.status(), len(provider.batches), len(provider.requests), provider.copies) == ("graded", 1, 2, [])
+
+
+@either_provider
+def test_a_batch_that_never_left_is_given_back_at_once(world):
+    with socket.socket() as unused:  # Bound and not listening, so that it refuses.
+        unused.bind(("127.0.0.1", 0))
+        world.judge["base_url"] = f"http://127.0.0.1:{unused.getsockname()[1]}/v1"
+        assert send(world).went_wrong
+    assert (world.status(), funds(world).batched_today, world.column(OUTCOMES)) == ("waiting judge_unavailable", 0, [])
 
 
 @either_provider
