@@ -111,7 +111,11 @@ class Provider:
         self.in_flight = self.peak_in_flight = 0
 
     def routes(self):
-        return [web.post("/{path:.*}", self._handle), web.get("/api/version", self._version), web.get("/api/tags", self._tags)]
+        return [
+            web.post("/{path:.*}", self._handle),
+            web.get("/api/version", self._version),
+            web.get("/api/tags", self._tags),
+        ]
 
     def cache_counts(self, asked):
         return 0, 0
