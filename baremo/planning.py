@@ -125,7 +125,8 @@ def with_grade(work: Work, grade_id: int, last_read_at: datetime, case: Case) ->
     grader = GRADERS[work.grader]
     plan = grader.plan(case)
     # A backfill that was asked for during the call is still owed.
-    is_backfill = work.is_backfill and (work.backfill_version or 0) > case.version.number
+    is_newer = (work.backfill_version or 0) > case.version.number
+    is_backfill = work.is_backfill and (is_newer or not case.work.is_backfill)
     return replace(
         work if is_backfill else replace(work, status="graded", reason=None, detail=None, due_at=None),
         grade_id=grade_id,

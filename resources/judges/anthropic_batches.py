@@ -28,7 +28,7 @@ _STATUSES = {
 
 
 class AnthropicBatches:
-    sdk = anthropic
+    sdk, sdk_error = anthropic, anthropic.AnthropicError
 
     def __init__(self, profile: Profile) -> None:
         self.profile = profile

@@ -61,6 +61,7 @@ class Results(NamedTuple):
 
 class BatchApi(Protocol):
     sdk: Any
+    sdk_error: type[Exception]
 
     def stage(self, token: str, requests: dict[str, Request]) -> Any:
         """Everything that can be done before the batch exists. Nothing is billed for it."""
@@ -102,7 +103,7 @@ def batch_api(profile: Profile) -> Iterator[BatchApi]:
             never_sent = isinstance(error.__cause__, httpx2.ConnectError | httpx2.ConnectTimeout)
             reply = replace(connection_reply(error), usage=Usage() if never_sent else None)
             raise BatchTrouble(fit_to_store(reply, profile.key)) from None
-        except (*MISREAD, httpx2.HTTPError):  # The latter, where a download breaks off.
+        except (*MISREAD, api.sdk_error, httpx2.HTTPError):  # The last, where a download breaks off.
             raise BatchTrouble(NOT_THIS_API) from None
 
 

@@ -20,7 +20,7 @@ _ENDED = ("completed", "failed", "expired", "cancelled")
 
 
 class OpenAIBatches:
-    sdk = openai
+    sdk, sdk_error = openai, openai.OpenAIError
 
     def __init__(self, profile: Profile) -> None:
         self.profile = profile

@@ -30,8 +30,9 @@ IN_THE_WORKER = [
     ("reaching", "warehouse.queue.claim_replied"),
     ("reaching", "warehouse.grades.append"),
 ]
+ALWAYS = [("after", "create"), ("reaching", "warehouse.grades.append")]
 STEPS = [
-    (name, when, step)
+    pytest.param(name, when, step, marks=() if (when, step) in ALWAYS else pytest.mark.slow)
     for name in JUDGES
     for when, step in AT_THE_PROVIDER + IN_THE_WORKER
     if (name, step) != ("anthropic", "upload")

@@ -112,6 +112,14 @@ def test_a_backfill_asked_for_meanwhile_waits_for_the_batch_and_is_still_done(wo
     assert ([grade["agent_version"] for grade in world.grades()], len(provider.batches)) == ([1, 2], 1)
 
 
+def test_a_backfill_under_another_model_is_not_settled_by_the_batch_that_was_out(world):
+    send(world)
+    world.judge |= JUDGES["anthropic"]
+    world.do(regrading.request_backfill, Selection())
+    drain(world)
+    assert [grade["model"] for grade in world.grades()] == ["gpt-6-luna", "claude-haiku-5-5"]
+
+
 def test_split_criteria_take_a_round_each_and_the_last_sees_the_earlier_verdicts(world, provider):
     world.judge["criteria_per_call"] = 1
     send(world, 2)
