@@ -1,6 +1,7 @@
 """Batch judging through the real SDKs, against a loopback server."""
 
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from PIL import Image
@@ -421,3 +422,16 @@ def test_cron_alone_takes_a_backfill_from_estimate_to_marts(world, provider):
     assert world.command("run").code == 0
     assert world.column("select is_batch from baremo_analytics.fct_judge_calls") == [True]
     assert (world.status(), world.work()["use_batch"]) == ("graded", None)
+
+
+def test_two_workers_send_and_read_each_call_once(world, provider):
+    world.load([row for n in range(300) for row in world.chat(f"c{n}")])
+    world.publish()
+    for _ in ("submit", "collect"):
+        with ThreadPoolExecutor() as pool:
+            for run in [pool.submit(world.grade) for _ in range(2)]:
+                run.result()
+        provider.finish()
+        world.clock.advance(minutes=15)
+    assert len(provider.requests) == world.value("select count(*) from baremo_grading.grades") == 300
+    assert world.column(OUTCOMES) == ["answered"] * 300
