@@ -48,7 +48,7 @@ def grade_due(
                 desk.wind_up()
             raise
         desk.close()
-    return desk.tally
+    return desk.hand.tally
 
 
 async def _make_calls(desk: Desk, clock: Clock, on_progress: Callable[[Tally], None]) -> None:
@@ -57,7 +57,7 @@ async def _make_calls(desk: Desk, clock: Clock, on_progress: Callable[[Tally], N
     tasks: set[asyncio.Task[None]] = set()
 
     def send(job: Job) -> bool:
-        job.is_sent = desk.is_wanted(job)
+        job.is_sent = desk.hand.is_wanted(job)
         return job.is_sent
 
     async def call(job: Job) -> None:
@@ -66,10 +66,10 @@ async def _make_calls(desk: Desk, clock: Clock, on_progress: Callable[[Tally], N
         if job.request:
             job.reply = await job.judge.ask(job.request, lambda: send(job))
         else:
-            job.uploads = await read_files(desk.session.project, job.judging.case.conversation, clock.now())
+            job.uploads = await read_files(desk.hand.session.project, job.judging.case.conversation, clock.now())
         back.append(job)
         any_back.set()
-        if len(back) * 4 >= len(desk.in_hand):
+        if len(back) * 4 >= len(desk.hand.jobs):
             many_back.set()
 
     try:
@@ -79,14 +79,14 @@ async def _make_calls(desk: Desk, clock: Clock, on_progress: Callable[[Tally], N
             any_back.clear()
             many_back.clear()
             ready, has_more = await asyncio.to_thread(desk.exchange, replies)
-            on_progress(desk.tally)
+            on_progress(desk.hand.tally)
             for task in [task for task in tasks if task.done()]:
                 tasks.remove(task)
                 task.result()
             tasks.update(asyncio.create_task(call(job)) for job in ready)
             if has_more:
                 continue
-            if not desk.in_hand:
+            if not desk.hand.jobs:
                 return
             with suppress(TimeoutError):
                 await asyncio.wait_for(any_back.wait(), _LOOK_SECONDS if tasks or back else _GATHER_SECONDS)
@@ -95,5 +95,5 @@ async def _make_calls(desk: Desk, clock: Clock, on_progress: Callable[[Tally], N
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-        for judge in desk.judges.values():
+        for judge in desk.claimer.judges.values():
             await judge.close()
