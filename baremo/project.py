@@ -293,7 +293,7 @@ class Files(Section):
     """The files that visitors upload, for agents with `read_files`."""
 
     folder: Annotated[str, Field(min_length=1)] = "files"
-    """A path in a transcript starts here, and cannot lead outside."""
+    """A path in a transcript starts here, or in its workspace's subfolder if there are several, and stays inside."""
     max_age_days: float = Field(90, gt=0, le=1e5)
     """A file that was uploaded longer ago is not read."""
     images: bool = True

@@ -19,6 +19,11 @@ class Project:
     def inbox(self) -> Path:
         return self.folder / self.settings.inbox
 
+    def uploads_of(self, workspace: str) -> Path:
+        """Whoever posts a message chooses its `file`, so workspaces share no folder."""
+        folder = self.folder / self.settings.files.folder
+        return folder if list(self.settings.workspaces) == [workspace] else folder / workspace
+
 
 def project_folder(folder: Path) -> Path:
     if not (folder / PROJECT_FILE).is_file():

@@ -16,7 +16,7 @@ _READERS = ThreadPoolExecutor(4, thread_name_prefix="baremo-files")
 async def read_files(project: Project, conversation: Conversation, now: datetime) -> dict[str, Upload]:
     settings, loop = project.settings, asyncio.get_running_loop()
     unopened = passed_over(conversation.turns, settings.files.max_age_days, now)
-    where = (project.folder / settings.files.folder, settings.allowed_hosts, settings.files.images)
+    where = (project.uploads_of(conversation.workspace), settings.allowed_hosts, settings.files.images)
     return {
         turn.message.id: unopened[turn.message.id]
         if turn.message.id in unopened

@@ -57,6 +57,19 @@ def test_files_are_not_read_by_default_and_a_name_alone_confirms_nothing(world, 
     assert "5.000" not in provider.requests[0].user
 
 
+def test_a_workspace_cannot_name_the_files_of_another(world, provider, folder):
+    world.settings["workspaces"]["rival"] = {"agents": {"sales": {}}}
+    for name, text in (("acme", TEXT), ("rival", "Not for the judge")):
+        (folder / name).mkdir()
+        (folder / name / "a.txt").write_text(text)
+    rows = [world.row("visitor", "", file=name) for name in ("rival/a.txt", "../rival/a.txt", "a.txt")]
+    world.load([row | {"workspace": "acme"} for row in rows + world.chat(text="Adjunto")])
+    world.grade()
+    problems = [file["problem"] for file in world.grades()[-1]["result"]["files"]]
+    assert problems == ["it is missing", "it is outside the files folder", None]
+    assert "Not for the judge" not in provider.requests[0].user
+
+
 def test_a_file_that_cannot_be_read_is_named_and_the_rest_is_graded(world, provider, folder):
     secret = world.folder / "secret.txt"
     secret.write_text("Not for the judge")
