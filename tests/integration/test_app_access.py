@@ -42,6 +42,7 @@ def two(world, serve):
 
 
 def test_every_route_refuses_no_token_the_wrong_role_and_another_workspace(two):
+    two.world.publish()
     clients = {role: two.client(role) for role in ("ingest", "viewer", "reviewer", "admin")}
     nobody, rival, key = two.client(), two.client("admin", "rival"), two.key("c1")
     assert len(ROUTES) > 25
@@ -85,6 +86,17 @@ def test_an_administrator_publishes_only_their_own_workspace(two):
     assert "<ins>language: pt</ins>" in page and "Publish the draft" not in page
     query = "select workspace, max(version) from baremo_grading.agent_versions group by 1"
     assert dict(two.world.db.execute(query).fetchall()) == {"acme": 1, "rival": 2}
+
+
+def test_grade_today_lets_only_an_administrator_publish_a_first_draft(world, serve):
+    world.agent["tool_calling"] = True
+    app, page = serve(world), "/w/acme/support/quality"
+    reviewer, admin = app.client("reviewer"), app.client("admin")
+    versions = "select count(*) from baremo_grading.agent_versions"
+    assert f"{page}/today" not in reviewer.get(page).text and f"{page}/today" in admin.get(page).text
+    assert (reviewer.post(f"{page}/today").status_code, world.value(versions)) == (403, 0)
+    world.publish()
+    assert f"{page}/today" in reviewer.get(page).text
 
 
 def test_a_token_is_stored_hashed_and_revoking_it_signs_its_browsers_out(app):

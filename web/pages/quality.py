@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Response
+from fastapi import APIRouter, Form, HTTPException, Response
 
 from baremo.graders.quality import ACCOUNT, CHECKS
 from services import converting, publishing, sampling
@@ -12,6 +12,7 @@ from warehouse.connection import Row
 from web import charts
 from web.access import site_of
 from web.exports import export
+from web.i18n import N_
 from web.page import PAGE_SIZE, Day, Key, Page, PageNumber, Part, Reading, Reviewing
 
 router = APIRouter()
@@ -63,6 +64,8 @@ def quality_csv(page: Reading, day: Day = None) -> Response:
 @router.post("/quality/today")
 def grade_today(page: Reviewing) -> Response:
     if page.version is None:
+        if not page.grant.may("publish"):
+            raise HTTPException(403, N_("Your token's role does not allow this."))
         publishing.publish(page.session, first_of=[page.lane])
     (draw,) = sampling.draw_today(page.session, *page.lane)
     site_of(page.request).grade_quality_soon()  # Also for an earlier sample that a stopped server left waiting.
