@@ -48,6 +48,14 @@ def troubled_files(connection: Connection) -> list[Row]:
     )
 
 
+def extent_of(connection: Connection, conversation_key: int) -> Row:
+    """As stored, since retention keeps these when it deletes the messages that they came from."""
+    query = """
+        select message_count, started_at, last_message_at from baremo_raw.conversations where conversation_key = %s
+    """
+    return rows(connection, query, [conversation_key])[0]
+
+
 def calls_of(connection: Connection, conversation_key: int) -> list[Row]:
     query = "select * from baremo_grading.judge_calls where conversation_key = %s order by call_id"
     return rows(connection, query, [conversation_key])

@@ -22,6 +22,7 @@ from baremo.readers.placement import Placement
 from baremo.work import REASONS, Status
 from services import advising, loading, reporting
 from services.session import Session
+from warehouse import reports
 from web.access import InSession, Known, identify, site_of
 from web.rendering import render
 from web.site import Site, log
@@ -120,6 +121,8 @@ class Results(Model):
     message_count: int
     started_at: datetime
     last_message_at: datetime
+    is_expired: bool
+    """Retention has deleted its messages and the judge's prose, and kept its scores."""
     cost_usd: float
     """Of the judge's calls whose cost is known."""
     results: list[Result]
@@ -201,9 +204,8 @@ def read_results(
         conversation_id=conversation.id,
         workspace=conversation.workspace,
         agent=conversation.agent,
-        message_count=len(conversation.turns),
-        started_at=conversation.started_at,
-        last_message_at=conversation.last_message_at,
+        **reports.extent_of(session.connection, conversation.key),
+        is_expired=conversation.is_expired,
         cost_usd=sum(call["cost_usd"] or 0 for call in calls),
         results=[
             Result(

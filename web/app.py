@@ -78,7 +78,7 @@ def _with_headers(app: ASGIApp) -> ASGIApp:
 
 def _explain(request: Request, error: Exception) -> Response:
     status, message = _status_of(error)
-    if request.url.path.startswith("/api/v1/"):
+    if request.url.path.startswith(("/api/v1/", "/api/openapi.json")):
         return JSONResponse({"detail": message}, status, getattr(error, "headers", None))
     if status == HTTPStatus.UNAUTHORIZED:
         back = raw_path(request) + (f"?{request.url.query}" if request.url.query else "")

@@ -3,6 +3,7 @@ import threading
 
 import pytest
 
+from services.retention import enforce_retention
 from tests.support.provider import Error
 
 MESSAGES = "/api/v1/acme/messages"
@@ -111,6 +112,19 @@ def test_results_give_each_grade_or_the_reason_for_none(app):
     assert found["cost_usd"] > 0
 
 
+def test_results_keep_their_count_and_times_once_the_messages_have_expired(app):
+    world, client, url = app.world, app.client("viewer"), "/api/v1/acme/conversations/c1"
+    world.load(world.chat())
+    world.grade()
+    before = client.get(url).json()
+    world.settings["retention"] = {"transcript_days": 1}
+    world.clock.advance(days=2)
+    world.do(enforce_retention)
+    after = client.get(url).json()
+    assert (before["is_expired"], after["is_expired"], after["message_count"]) == (False, True, 2)
+    assert (after["started_at"], after["last_message_at"]) == (before["started_at"], before["last_message_at"])
+
+
 def test_a_changed_project_file_is_read_and_a_broken_one_turns_no_message_away(app):
     client, world = app.client("admin"), app.world
     world.workspace["agents"]["sales"] = {}
@@ -136,3 +150,4 @@ def test_the_api_describes_itself(app):
         "/api/v1/{workspace}/conversations/{conversation_id}",
     ]
     assert "offer_handoff" in client.get("/api/docs").text
+    assert "Bearer" in app.client().get("/api/openapi.json").json()["detail"]
