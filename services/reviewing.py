@@ -17,9 +17,14 @@ class Edit(NamedTuple):
     after: str
 
 
-def mark_reviewed(session: Session, conversation: Conversation, agent: str | None, reviewer: str) -> list[str]:
+def mark_reviewed(
+    session: Session, conversation: Conversation, agent: str | None, reviewer: str, seen: str | None = None
+) -> list[str]:
+    """`seen` is the fingerprint of the grade that the reviewer read, so that a later one is not marked unread."""
     with session.connection.transaction():
-        agents = reviews.mark(session.connection, conversation.key, agent, reviewer, session.clock.now())
+        agents = reviews.mark(session.connection, conversation.key, agent, reviewer, session.clock.now(), seen)
+        if not agents and seen:
+            raise UserError(f"{conversation.id} has been graded again. Open it to read its current result.")
         if not agents:
             raise UserError(
                 f"{conversation.id} has no problematic objective result. `baremo review` lists those that do."

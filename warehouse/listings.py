@@ -99,7 +99,7 @@ def problematic(lane: Lane, status: str | None) -> Listing:
     """Newest first. A review shows at once, without waiting for the marts."""
     condition = {None: "true", "pending": "reviews.fingerprint is null", "reviewed": "reviews.fingerprint is not null"}
     query = f"""
-        select conversation_key, conversation_id, visitor_name, local_date, score, summary, reviewer,
+        select conversation_key, conversation_id, visitor_name, local_date, score, summary, reviewer, fingerprint,
             case when reviewer is null then 'pending' else 'reviewed' end as review_status
         from baremo_analytics.fct_objective_evaluations
         left join baremo_grading.reviews using (conversation_key, agent, fingerprint)

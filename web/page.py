@@ -103,8 +103,8 @@ class Page:
     def is_on(self, grader: str) -> bool:
         return GRADERS[grader].is_on(Version(0, self.session.clock.now(), self.settings))
 
-    def url_of(self, agent: str, *path: object) -> str:
-        return address(self.lane._replace(agent=agent), *path)
+    def url_of(self, agent: str, *path: object, **query: object) -> str:
+        return address(self.lane._replace(agent=agent), *path, **query)
 
     def url(self, *path: object, **query: object) -> str:
         return address(self.lane, *path, **query)

@@ -143,6 +143,16 @@ def test_a_review_and_a_decided_learning_leave_every_count_at_once(demo):
     assert client.post(f"{VENTAS}/learnings/{learning}/discard").status_code == 409
 
 
+def test_a_review_marks_only_the_grade_that_was_on_the_page(demo):
+    client, reviews = demo.client("reviewer"), "select count(*) from baremo_grading.reviews"
+    form = r'action="([^"]+/review\?seen=[^"]+)"'
+    listed = re.search(form, client.get(f"{VENTAS}/objectives").text)[1]
+    assert re.search(form, client.get(listed.partition("/review")[0]).text)[1] == listed
+    before, superseded = demo.world.value(reviews), client.post(f"{listed}0")
+    assert (superseded.status_code, demo.world.value(reviews)) == (409, before) and "graded again" in superseded.text
+    assert (client.post(listed).status_code, demo.world.value(reviews)) == (303, before + 1)
+
+
 def test_markup_stays_text_on_every_page_and_formulas_in_every_export(world, serve):
     def said(value):
         if isinstance(value, dict):
@@ -192,6 +202,9 @@ def test_a_conversation_past_its_retention_keeps_its_scores_and_says_so(demo):
     demo.world.do(enforce_retention)
     page = words(client.get(f"{VENTAS}/conversations/{demo.key('ventas-21')}"))
     assert "and have been deleted" in page and "Evaluation 70" in page and "Mauricio" not in page
+    keys = demo.world.column("select conversation_key from baremo_raw.conversations where workspace = 'andina'")
+    for path in [*TABS, "conversations.csv", "problems.csv", *(f"conversations/{key}" for key in keys)]:
+        assert client.get(f"{VENTAS}/{path}").status_code == 200, path
 
 
 def test_every_page_speaks_each_language(demo):

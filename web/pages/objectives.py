@@ -63,8 +63,8 @@ def learnings_csv(page: Reading, status: LearningStatus = "pending") -> Response
 
 
 @router.post("/conversations/{key}/review")
-def mark_reviewed(page: Reviewing, key: Key, back: Annotated[str, Form()] = "") -> Response:
-    reviewing.mark_reviewed(page.session, page.conversation(key), page.lane.agent, page.grant.name)
+def mark_reviewed(page: Reviewing, key: Key, seen: str | None = None, back: Annotated[str, Form()] = "") -> Response:
+    reviewing.mark_reviewed(page.session, page.conversation(key), page.lane.agent, page.grant.name, seen)
     return page.done("reviewed", back)
 
 
