@@ -35,6 +35,7 @@ class Batch(msgspec.Struct):
     check_at: datetime | None = None
     collected_at: datetime | None = None
     error: str | None = None
+    missing_since: datetime | None = None
     is_oversize: bool = False
     cache_saving_usd: float | None = None
 

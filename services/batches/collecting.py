@@ -113,7 +113,7 @@ def _reconcile(session: Session, batch: Batch) -> None:
     now = session.clock.now()
     with batch_api(_profile(session, batch)) as api:
         found = api.find(batch.token, batch.size, batch.sent_at, batches.remote_ids(session.connection))
-    batch.error = None
+    batch.error = batch.missing_since = None
     if found.remote_id:
         batch.state, batch.remote_id = "sent", found.remote_id
     elif found.is_certain and now - batch.sent_at >= ARRIVES_WITHIN:
@@ -128,7 +128,7 @@ def _look(session: Session, batch: Batch) -> None:
         if not batches.any_awaited(session.connection, batch.token):
             api.cancel(str(batch.remote_id))  # What it has already answered is billed, and is still collected.
         has_ended = api.has_ended(str(batch.remote_id))
-    batch.state, batch.error = "ended" if has_ended else "sent", None
+    batch.state, batch.error, batch.missing_since = "ended" if has_ended else "sent", None, None
     batch.check_at = now if has_ended else next_check(batch.opened_at, now)
     batches.save(session.connection, batch)
 
@@ -178,7 +178,9 @@ def _noting_trouble(session: Session, batch: Batch) -> Iterator[None]:
         yield
     except (BatchTrouble, UserError) as trouble:
         now, is_missing = session.clock.now(), isinstance(trouble, BatchTrouble) and trouble.status == 404
-        if now - batch.opened_at < (MISSING_FOR if is_missing else KEPT_FOR):
+        # Counted from the first miss, since nobody may have asked for days.
+        batch.missing_since = (batch.missing_since or now) if is_missing else None
+        if now - batch.opened_at < KEPT_FOR and now - (batch.missing_since or now) < MISSING_FOR:
             batch.error, batch.check_at = str(trouble), next_check(batch.opened_at, now)
         elif batch.collected_at:
             batch.state, batch.error = "closed", str(trouble)

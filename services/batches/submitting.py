@@ -89,7 +89,7 @@ class Submitter:
         return _Filling(batch, profile, max(too_large // 2, 1) if too_large else apis.MAX_REQUESTS, saving >= 0)
 
     def _submit(self, filling: _Filling) -> None:
-        batch, profile, now = filling.batch, filling.profile, self.session.clock.now()
+        batch, profile = filling.batch, filling.profile
         # Since the calls were added, the grader may have been switched off or a conversation erased.
         is_on = batches.any_awaited(self.connection, batch.token)
         positions = sorted(batches.conversations_in(self.connection, batch.token)) if is_on else []
@@ -112,7 +112,8 @@ class Submitter:
                 self._refused(batch, refusal_of(trouble))
                 return
             batch.error = trouble.reply.text  # It stays "sending" until the provider's list settles the matter.
-        batch.worker, batch.check_at = None, next_check(batch.opened_at, now)
+            batch.sent_at = self.session.clock.now()  # A slow upload must not use up the time it has to appear.
+        batch.worker, batch.check_at = None, next_check(batch.opened_at, self.session.clock.now())
         batches.save(self.connection, batch)
 
     def _refused(self, batch: Batch, reply: Reply) -> None:

@@ -250,6 +250,31 @@ def test_a_batch_that_the_provider_has_lost_is_written_off_in_the_end(world, pro
 
 
 @either_provider
+def test_one_not_found_after_days_with_no_run_does_not_lose_a_paid_batch(world, provider):
+    send(world)
+    world.clock.advance(days=4)
+    provider.before["poll"] = lambda: Error(404)
+    assert collect(world).went_wrong
+    drain(world)
+    assert (world.status(), world.column(OUTCOMES), len(provider.batches)) == ("graded", ["answered"], 1)
+
+
+def test_a_slow_submission_still_gets_its_time_to_appear_in_the_list(world, provider):
+    def time_out():
+        world.clock.advance(minutes=11)
+        return Error(504)
+
+    provider.after["create"] = time_out
+    send(world)
+    not_yet_listed, provider.batches = provider.batches, {}
+    world.clock.advance(minutes=5)
+    world.grade()
+    provider.batches |= not_yet_listed
+    drain(world)
+    assert (world.status(), provider.steps["create"]) == ("graded", 1)
+
+
+@either_provider
 def test_publishing_a_grader_as_off_cancels_its_batch_and_keeps_what_was_paid_for(world, provider):
     send(world, 2)
     world.agent["evaluation"]["enabled"] = False

@@ -22,6 +22,7 @@ create table baremo_grading.batches (
     check_at     timestamptz,
     collected_at timestamptz,
     error        text,
+    missing_since timestamptz,  -- When the provider began to say that it has no such batch.
     is_oversize  boolean not null,
     cache_saving_usd float,
     reserved_usd float not null
