@@ -95,14 +95,15 @@ def remote_ids(connection: Connection) -> set[str]:
     return set(column(connection, query))
 
 
-def lessons(connection: Connection, judge: Json, since: datetime) -> tuple[int | None, float]:
-    """From a judge's recent batches: the smallest that was too large, and what caching saved."""
-    query = """
-        select min(size) filter (where is_oversize), coalesce(sum(cache_saving_usd), 0)
-        from baremo_grading.batches where collected_at > %s and judge = %s
-    """
-    smallest, saving = connection.execute(query, [since, Jsonb(judge)]).fetchall()[0]
-    return smallest, saving
+def smallest_oversize(connection: Connection, judge: Json, since: datetime) -> int | None:
+    query = "select min(size) from baremo_grading.batches where is_oversize and collected_at > %s and judge = %s"
+    size: int | None = value(connection, query, [since, Jsonb(judge)])
+    return size
+
+
+def cache_saving(connection: Connection, judge: Json, since: datetime) -> float:
+    query = "select sum(cache_saving_usd) from baremo_grading.batches where collected_at > %s and judge = %s"
+    return float(value(connection, query, [since, Jsonb(judge)]) or 0)
 
 
 def shared_the_queue(connection: Connection, batch: Batch) -> bool:

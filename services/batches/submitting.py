@@ -20,7 +20,9 @@ from warehouse.queue import Lane
 
 # A batch is sent once this old, even though its worker still has other work.
 _FILL_FOR = timedelta(minutes=5)
-_REMEMBER_FOR = timedelta(days=7)
+_REMEMBER_CACHING_FOR = timedelta(days=7)
+# Briefly, since another program's batches can fill the account's queue and make any of ours look too large.
+_REMEMBER_SIZE_FOR = timedelta(hours=1)
 
 
 class Kind(NamedTuple):
@@ -84,7 +86,8 @@ class Submitter:
 
     def _open(self, kind: Kind, profile: Profile, now: datetime) -> _Filling:
         judge = stored_judge(kind.judge)
-        too_large, saving = batches.lessons(self.connection, judge, now - _REMEMBER_FOR)
+        too_large = batches.smallest_oversize(self.connection, judge, now - _REMEMBER_SIZE_FOR)
+        saving = batches.cache_saving(self.connection, judge, now - _REMEMBER_CACHING_FOR)
         batch = Batch(uuid.uuid4().hex, *kind.lane, kind.grader, judge, kind.is_history, now, self.worker)
         return _Filling(batch, profile, max(too_large // 2, 1) if too_large else apis.MAX_REQUESTS, saving >= 0)
 

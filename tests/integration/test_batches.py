@@ -192,6 +192,19 @@ def test_batches_shrink_to_the_accounts_queue_and_then_take_turns(world, provide
     assert min(len(batch.asked) for batch in provider.batches.values()) == 4
 
 
+def test_batches_grow_back_once_another_program_has_left_the_accounts_queue(world, provider):
+    provider.queue_limit = 0
+    send(world, 2)
+    collect(world)
+    provider.queue_limit = 100
+    drain(world)
+    assert len(list(provider.batches.values())[-1].asked) == 1
+    world.clock.advance(hours=1)
+    world.load([row for n in range(3) for row in world.chat(f"later{n}")])
+    world.grade()
+    assert [len(batch.asked) for batch in provider.out] == [3]
+
+
 @either_provider
 @pytest.mark.parametrize("failure", [DROPPED, Error(500)])
 @pytest.mark.parametrize("when", ["before", "after"])
