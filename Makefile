@@ -14,6 +14,7 @@ test: install
 	$(BIN)/pytest --numprocesses=2 --dist=worksteal
 
 test-slow: install
+	$(UV) sync --quiet --group reference
 	$(BIN)/pytest -m slow
 
 lint: install

@@ -1,7 +1,8 @@
 """What a notification says. A visitor's words stay words: no markup, no link and no mention."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from baremo.addresses import is_web_link
@@ -12,6 +13,7 @@ from baremo.transcript import Conversation
 
 # Each chat service has markup and escapes of its own, so these become look-alikes that none of them reads.
 _INERT = str.maketrans("@<>&*_~`[]|#\\", "＠‹›＆∗＿∼ˋ［］｜＃＼")
+ALL_CHECKS = "all checks"  # The series of conversations that pass every quality check.
 
 
 class Alert(NamedTuple):
@@ -42,3 +44,35 @@ def frustration_alert(
         text=inert(mask(text), 200),
     )
     return Alert(phrase(language, "frustrated_visitor"), f"{sentence}\n{link_to(conversation, app_url)}")
+
+
+def regression_alert(fall: Mapping[str, Any], examples: list[Conversation], language: str, app_url: str | None) -> Alert:
+    """`fall` is a row of agg_regressions."""
+    is_overall = (fall["grader"], fall["item"]) == ("quality", ALL_CHECKS)
+    item = phrase(language, "all_checks") if is_overall else f"“{inert(fall['item'], 200)}”"
+    sentence = phrase(language, "fell").format(
+        item=item[0].upper() + item[1:],
+        since=fall["fell_on"].isoformat(),
+        rate=f"{fall['rate']:.0%}",
+        total=fall["total"],
+        baseline=f"{fall['baseline_rate']:.0%}",
+        baseline_total=fall["baseline_total"],
+    )
+    links = [link_to(example, app_url) for example in examples]
+    lines = [sentence, phrase(language, "examples"), *links] if links else [sentence]
+    title = phrase(language, "fell_title").format(agent=f"{fall['workspace']}/{fall['agent']}", item=item)
+    return Alert(title, "\n".join(lines))
+
+
+def budget_alert(workspace: str, is_monthly: bool, usd: float, language: str) -> Alert:
+    return Alert(
+        phrase(language, "budget_title").format(workspace=workspace),
+        phrase(language, "monthly_budget" if is_monthly else "daily_budget").format(usd=f"{usd:.10g}"),
+    )
+
+
+def backlog_alert(agent: str, count: int, hours: float, reason: str, language: str) -> Alert:
+    return Alert(
+        phrase(language, "backlog_title").format(agent=agent),
+        phrase(language, "backlog").format(count=count, hours=f"{hours:.0f}", reason=reason),
+    )

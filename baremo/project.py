@@ -259,6 +259,8 @@ class Waits(Section):
     """How long after local midnight the day before is sampled."""
     learnings_minutes: float = Field(60, ge=0, le=1e6)
     """The least time between two merges of an agent's learnings under `baremo up`."""
+    backlog_alert_hours: float = Field(6, gt=0, le=1e6)
+    """The team is notified when live work has been due for longer."""
 
     @property
     def conversation_end(self) -> timedelta:

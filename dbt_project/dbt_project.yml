@@ -6,6 +6,8 @@ require-dbt-version: [">=1.11.0", "<1.12.0"]
 flags:
   send_anonymous_usage_stats: false
 
+on-run-start: "{{ create_statistics() }}"
+
 models:
   baremo:
     # Staging and intermediate models select only what has changed, and exist only inside the marts' SQL.

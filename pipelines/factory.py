@@ -6,14 +6,15 @@ from pipelines.jobs import ASSETS, pipeline, quality_today, trial
 from pipelines.resources import Baremo
 from pipelines.schedules import baremo_daily_retention, baremo_nightly_quality, retention
 from pipelines.sensors import baremo_inactivity, baremo_inbox, baremo_sources
+from pipelines.watching import baremo_watch, watch
 
 
 def build_definitions(baremo: Baremo) -> Definitions:
     return Definitions(
         assets=[*ASSETS, trials],
         asset_checks=[data_checks],
-        jobs=[pipeline, quality_today, retention, trial],
-        schedules=[baremo_nightly_quality, baremo_daily_retention],
+        jobs=[pipeline, quality_today, retention, trial, watch],
+        schedules=[baremo_nightly_quality, baremo_daily_retention, baremo_watch],
         sensors=[baremo_inbox, baremo_sources, baremo_inactivity],
         resources={"baremo": ResourceDefinition.hardcoded_resource(baremo, "The Baremo project and its warehouse.")},
         # The steps follow one another, so a process for each would only add its start-up.

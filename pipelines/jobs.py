@@ -1,5 +1,6 @@
 from dagster import AssetSelection, RunConfig, define_asset_job
 
+from pipelines.assets.alerts import alerts
 from pipelines.assets.follow_ups import Merging, learnings, notifications
 from pipelines.assets.grades import Shift, grades
 from pipelines.assets.marts import marts
@@ -8,7 +9,7 @@ from pipelines.assets.settings import settings
 from pipelines.assets.transcripts import Files, transcripts
 from pipelines.assets.trials import trials
 
-ASSETS = [settings, transcripts, quality_draws, grades, learnings, notifications, marts]
+ASSETS = [settings, transcripts, quality_draws, grades, learnings, notifications, marts, alerts]
 
 pipeline = define_asset_job(
     "baremo_pipeline",

@@ -33,7 +33,13 @@ def close_call(call: Call, reply: Reply, profile: Profile) -> Call:
 
 
 async def ask_within_budget(
-    session: Session, worker: int, lane: Lane, purpose: str, judge: Judge, request: Request
+    session: Session,
+    worker: int,
+    lane: Lane,
+    purpose: str,
+    judge: Judge,
+    request: Request,
+    conversation_key: int | None = None,
 ) -> tuple[Reply, Call] | None:
     """One call outside the work queue, reserved and entered like any other. None if out of budget."""
     connection, profile = session.connection, judge.profile
@@ -46,7 +52,7 @@ async def ask_within_budget(
             if not funds.covers(cost):
                 return None
             if funds.can_reserve(cost):
-                call = open_call(worker, lane, purpose, profile, cost, now)
+                call = replace(open_call(worker, lane, purpose, profile, cost, now), conversation_key=conversation_key)
                 ledger.reserve(connection, [call])
                 break
         free_dead_workers(connection)

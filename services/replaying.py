@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 from xml.etree import ElementTree
 
-from baremo.calls import PASSING, TROUBLE, Outcome
+from baremo.calls import Reply, Request
 from baremo.clock import Clock
 from baremo.errors import Unavailable, UserError
 from baremo.judging import Judging
@@ -20,8 +20,9 @@ from baremo.transcript import Message
 from baremo.yaml_files import read_yaml
 from resources.agent_under_test import Chat
 from resources.documents import plain_text
-from resources.judges.judge import LONGEST_PAUSE, MAX_SETBACKS, Judge, pause_after
+from resources.judges.judge import Judge
 from resources.judges.profile import profile_of
+from services.asking import see_through
 
 TESTS_AT_ONCE = 4
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -97,24 +98,17 @@ async def _replay(
     if judging.is_done:
         replay.outcome, replay.detail = "failed", "The agent said nothing."
         return
-    await _judge(judging, judge, replay, clock)
-    (result,) = judging.result().details["criteria"]
-    replay.outcome, replay.detail = "passed" if result["outcome"] == "success" else "failed", result["reasoning"]
 
-
-async def _judge(judging: Judging, judge: Judge, replay: Replay, clock: Clock) -> None:
-    setbacks = 0
-    while not judging.is_done and not judging.failure and (request := judging.request()):
+    async def ask(request: Request) -> Reply:
         reply = await judge.ask(request)
         replay.cost_usd += judge.profile.price.cost(reply.usage) if reply.usage else 0
-        if reply.outcome in PASSING and (setbacks := setbacks + 1) < MAX_SETBACKS:
-            await clock.sleep(min(pause_after(setbacks, reply), LONGEST_PAUSE))
-        elif reply.outcome in (*TROUBLE, Outcome.NOT_RECORDED):
-            raise Unavailable(f"The judge gave no answer. {reply.text}")
-        else:
-            judging.accept(reply)
+        return reply
+
+    await see_through(judging, ask, clock)
     if judging.failure:
         raise Unavailable(f"The judge gave no usable answer. {judging.failure.detail}")
+    (result,) = judging.result().details["criteria"]
+    replay.outcome, replay.detail = "passed" if result["outcome"] == "success" else "failed", result["reasoning"]
 
 
 def junit_xml(replays: list[Replay]) -> bytes:

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from services.forgetting import bury_rejected_rows, erasing, expire
 from services.session import Session
-from warehouse import erasure, quality, trials
+from warehouse import comparisons, erasure, quality, trials
 from warehouse.connection import Lock, lock_until_commit
 
 # Loads wait while a batch is deleted.
@@ -20,6 +20,7 @@ def enforce_retention(session: Session) -> int:
 def _delete_quality_results(session: Session) -> int:
     connection = session.connection
     oldest = session.clock.now() - timedelta(days=session.project.settings.retention.quality_days)
+    comparisons.delete_quality_before(connection, oldest)
     if not quality.any_graded_before(connection, oldest):
         return 0
     with connection.transaction():

@@ -34,6 +34,7 @@ class Lock(IntEnum):
     THREADS = 0x42520021
     TRIAL = 0x42520030
     BATCHES = 0x42520B00
+    LABELS = 0x42520070
 
 
 def connection_settings(url: str) -> Row:

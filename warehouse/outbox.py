@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from baremo.alerts import Alert
-from warehouse.connection import Connection, Row, rows, value
+from warehouse.connection import Connection, Row, column, rows, value
 from warehouse.queue import Lane
 
 
@@ -29,6 +29,13 @@ def add(
 
 def has_topic(connection: Connection, topic: str) -> bool:
     return bool(value(connection, "select 1 from baremo_grading.notifications where topic = %s", [topic]))
+
+
+def yet_to_hear(connection: Connection, topics: list[str], destinations: list[str]) -> list[str]:
+    """The destinations that have been sent, or are owed, none of these topics."""
+    query = "select destination from baremo_grading.notifications where topic = any(%s)"
+    told = column(connection, query, [topics])
+    return [destination for destination in destinations if destination not in told]
 
 
 def lock_next_due(connection: Connection, now: datetime) -> Row | None:

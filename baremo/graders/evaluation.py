@@ -113,6 +113,11 @@ def criterion_score(criterion: Criterion, outcome: str, points: int | None) -> f
     return 100 - value if value is not None and criterion.lower_is_better else value
 
 
+def revisions(version: Version) -> list[str]:
+    """Of each criterion, in order."""
+    return list(_revisions(version).values())
+
+
 def _entry_schema(criterion: Criterion) -> Json:
     verdict = (
         {"points": answers.points_schema(criterion.max)}

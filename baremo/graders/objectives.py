@@ -130,6 +130,11 @@ def conclude(case: Case, results: Json) -> Result:
     )
 
 
+def revisions(version: Version) -> list[str]:
+    """Of each objective, in order."""
+    return [_revision(objective) for objective in _objectives(version).values()]
+
+
 def _episode(case: Case) -> list[Turn]:
     """The agent's instructions and all since the last long silence, with only a marker for each staff message."""
     turns = case.turns_without_own_prompt

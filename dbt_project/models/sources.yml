@@ -12,6 +12,7 @@ sources:
       - name: objective_scores
       - name: sentiment_scores
       - name: quality_samples
+      - name: labels
       - name: learnings
         identifier: supported_learnings
       - name: trial_attempts

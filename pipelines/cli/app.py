@@ -11,7 +11,7 @@ from typer import Argument, Option, Typer
 from baremo.addresses import APP_PORT
 from baremo.errors import Unavailable, UserError
 from pipelines import collect_garbage_rarely
-from pipelines.cli import grader_commands, privacy_commands, trial_commands, web_commands
+from pipelines.cli import grader_commands, privacy_commands, trial_commands, trust_commands, web_commands
 from pipelines.cli.options import (
     HERE,
     Agent,
@@ -32,6 +32,7 @@ app.add_typer(grader_commands.commands)
 app.add_typer(trial_commands.commands, name="trial")
 app.add_typer(privacy_commands.commands)
 db.add_typer(privacy_commands.db_commands)
+app.add_typer(trust_commands.commands)
 app.add_typer(web_commands.commands)
 
 

@@ -135,6 +135,8 @@ models:
       - {name: dropped_citations, data_type: integer, description: Quotes that were not.}
       - *eligible
       - {name: success_rate, data_type: double precision, description: "successes / (successes + failures), from 0 to 1."}
+      - {name: success_rate_low, data_type: double precision, description: "The lower end of its 95% interval."}
+      - {name: success_rate_high, data_type: double precision, description: "The upper end."}
       - {name: mean_points, data_type: double precision, description: points_sum / scored.}
       - {name: mean_score, data_type: double precision, description: score_sum / (successes + failures + scored).}
 

@@ -87,6 +87,8 @@ models:
       - {name: score_sum, data_type: integer, description: The sum of its scores.}
       - {name: eligible, data_type: integer, description: The conversations that have a result or are owed one.}
       - {name: success_rate, data_type: double precision, description: "met / applied, from 0 to 1."}
+      - {name: success_rate_low, data_type: double precision, description: "The lower end of its 95% interval."}
+      - {name: success_rate_high, data_type: double precision, description: "The upper end."}
       - {name: mean_score, data_type: double precision, description: score_sum / applied.}
 
   - name: agg_objective_evaluations_daily
@@ -130,6 +132,8 @@ models:
       - {name: objectives_met, data_type: integer, description: "Objectives met, on current grades."}
       - {name: objectives_applied, data_type: integer, description: "Objectives that applied, on current grades."}
       - {name: success_rate, data_type: double precision, description: "objectives_met / objectives_applied, from 0 to 1."}
+      - {name: success_rate_low, data_type: double precision, description: "The lower end of its 95% interval. It counts conversations, since the objectives of one are not independent."}
+      - {name: success_rate_high, data_type: double precision, description: "The upper end."}
       - {name: pending_learnings, data_type: integer, description: Learnings first drawn from this period that no one has decided on.}
 
 unit_tests:

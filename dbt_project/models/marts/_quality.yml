@@ -71,6 +71,21 @@ models:
       - {name: band, data_type: text, description: "Of score_rounded: green from 85, amber from 70, else red."}
       - {name: score_7d_rounded, data_type: integer, description: "score_7d, rounded half up."}
       - {name: band_7d, data_type: text, description: The band of score_7d_rounded.}
+      - {name: flagged_share, data_type: double precision, description: "flagged / conversations, from 0 to 1."}
+      - {name: flagged_share_low, data_type: double precision, description: "The lower end of its 95% interval."}
+      - {name: flagged_share_high, data_type: double precision, description: "The upper end."}
+      - {name: answered_rate, data_type: double precision, description: "answered_passes / answered_applicable, from 0 to 1."}
+      - {name: answered_rate_low, data_type: double precision, description: "The lower end of its 95% interval."}
+      - {name: answered_rate_high, data_type: double precision, description: "The upper end."}
+      - {name: grounded_rate, data_type: double precision, description: "grounded_passes / grounded_applicable, from 0 to 1."}
+      - {name: grounded_rate_low, data_type: double precision, description: "The lower end of its 95% interval."}
+      - {name: grounded_rate_high, data_type: double precision, description: "The upper end."}
+      - {name: handoff_rate, data_type: double precision, description: "handoff_passes / handoff_applicable, from 0 to 1."}
+      - {name: handoff_rate_low, data_type: double precision, description: "The lower end of its 95% interval."}
+      - {name: handoff_rate_high, data_type: double precision, description: "The upper end."}
+      - {name: tone_rate, data_type: double precision, description: "tone_passes / tone_applicable, from 0 to 1."}
+      - {name: tone_rate_low, data_type: double precision, description: "The lower end of its 95% interval."}
+      - {name: tone_rate_high, data_type: double precision, description: "The upper end."}
 
 unit_tests:
   - name: bands_round_half_up

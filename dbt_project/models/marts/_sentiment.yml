@@ -58,6 +58,8 @@ models:
       - {name: very_positive, data_type: integer, description: Those whose last visitor message was very positive.}
       - {name: eligible, data_type: integer, description: The conversations that have a rating or are owed one.}
       - {name: frustrated_share, data_type: double precision, description: "frustrated / graded, from 0 to 1. This is the headline, since angry visitors often sign off politely."}
+      - {name: frustrated_share_low, data_type: double precision, description: "The lower end of its 95% interval."}
+      - {name: frustrated_share_high, data_type: double precision, description: "The upper end."}
 
 unit_tests:
   - name: the_headline_is_the_share_that_was_ever_frustrated

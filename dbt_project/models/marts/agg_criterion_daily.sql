@@ -32,7 +32,7 @@ coverage as (
 select
     counts.*,
     coalesce(coverage.eligible, 0) as eligible,
-    successes::double precision / nullif(successes + failures, 0) as success_rate,
+    {{ rate_with_bounds('success_rate', 'successes', 'successes + failures') }},
     points_sum::double precision / nullif(scored, 0) as mean_points,
     score_sum / nullif(successes + failures + scored, 0) as mean_score
 from counts

@@ -24,7 +24,7 @@ coverage as (
 select
     counts.*,
     coalesce(coverage.eligible, 0) as eligible,
-    met::double precision / nullif(applied, 0) as success_rate,
+    {{ rate_with_bounds('success_rate', 'met', 'applied') }},
     score_sum::double precision / nullif(applied, 0) as mean_score
 from counts
 left join coverage using (workspace, agent, local_date)

@@ -52,5 +52,7 @@ totals as (
 select
     *,
     score_sum / nullif(scored, 0) as mean_score,
-    objectives_met::double precision / nullif(objectives_applied, 0) as success_rate
+    objectives_met::double precision / nullif(objectives_applied, 0) as success_rate,
+    -- One conversation's objectives are not independent, so the interval counts conversations.
+    {{ bounds('success_rate', 'objectives_met::double precision * scored / nullif(objectives_applied, 0)', 'scored') }}
 from totals

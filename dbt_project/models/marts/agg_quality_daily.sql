@@ -36,6 +36,10 @@ weeks as (
 
 select
     *,
+    {{ rate_with_bounds('flagged_share', 'flagged', 'conversations') }},
+    {% for check in ['answered', 'grounded', 'handoff', 'tone'] %}
+    {{ rate_with_bounds(check ~ '_rate', check ~ '_passes', check ~ '_applicable') }},
+    {% endfor %}
     {{ whole_score('score') }} as score_rounded,
     {{ quality_band('score') }} as band,
     {{ whole_score('score_7d') }} as score_7d_rounded,

@@ -22,6 +22,6 @@ coverage as (
 select
     counts.*,
     greatest(coverage.eligible, counts.graded) as eligible,
-    frustrated::double precision / graded as frustrated_share
+    {{ rate_with_bounds('frustrated_share', 'frustrated', 'graded') }}
 from counts
 left join coverage using (workspace, agent, local_date)
