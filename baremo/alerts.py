@@ -46,7 +46,7 @@ def frustration_alert(
     return Alert(phrase(language, "frustrated_visitor"), f"{sentence}\n{link_to(conversation, app_url)}")
 
 
-def regression_alert(fall: Mapping[str, Any], examples: list[Conversation], language: str, app_url: str | None) -> Alert:
+def regression_alert(fall: Mapping[str, Any], examples: list[Conversation], language: str, app_url: str) -> Alert:
     """`fall` is a row of agg_regressions."""
     is_overall = (fall["grader"], fall["item"]) == ("quality", ALL_CHECKS)
     item = phrase(language, "all_checks") if is_overall else f"“{inert(fall['item'], 200)}”"
@@ -58,7 +58,7 @@ def regression_alert(fall: Mapping[str, Any], examples: list[Conversation], lang
         baseline=f"{fall['baseline_rate']:.0%}",
         baseline_total=fall["baseline_total"],
     )
-    links = [link_to(example, app_url) for example in examples]
+    links = [f"{inert(example.id, 100)}: {link_to(example, app_url)}" for example in examples]
     lines = [sentence, phrase(language, "examples"), *links] if links else [sentence]
     title = phrase(language, "fell_title").format(agent=f"{fall['workspace']}/{fall['agent']}", item=item)
     return Alert(title, "\n".join(lines))

@@ -34,9 +34,14 @@ class Item(NamedTuple):
     question: str
     outcomes: tuple[str, ...]  # From the yes to the no, and then the one that takes no side.
     max_points: int | None = None
+    references: tuple[str, ...] = ()
 
     @property
-    def answers(self) -> str:
+    def answers(self) -> list[str]:
+        return [*map(str, range(self.max_points + 1) if self.max_points else ()), *self.outcomes]
+
+    @property
+    def hint(self) -> str:
         return ", ".join([f"0 to {self.max_points}", *self.outcomes] if self.max_points else self.outcomes)
 
     def read_label(self, text: str) -> str:
@@ -52,7 +57,7 @@ class Item(NamedTuple):
                 return str(int(points[1]))
         elif (word := word.removesuffix(".0")) in _YES | _NO:
             return self.outcomes[0 if word in _YES else -2]
-        raise UserError(f"{shorten(repr(text), 60)} is no label for {self.name}; write one of: {self.answers}")
+        raise UserError(f"{shorten(repr(text), 60)} is no label for {self.name}; write one of: {self.hint}")
 
 
 def items_of(version: Version, grader: str | None = None) -> list[Item]:
@@ -61,7 +66,9 @@ def items_of(version: Version, grader: str | None = None) -> list[Item]:
     if evaluation.is_on(version):
         for criterion, revision in zip(settings.evaluation.criteria, evaluation.revisions(version), strict=True):
             question = "\n".join(filter(None, [criterion.instructions, criterion.rubric]))
-            item = Item("evaluation", criterion.name, revision, question, evaluation.VERDICTS)
+            sources = filter(None, [criterion.reference_file, criterion.reference_url])
+            references = tuple(version.references[source] for source in sources)
+            item = Item("evaluation", criterion.name, revision, question, evaluation.VERDICTS, None, references)
             is_score = criterion.type == "score"
             items.append(item._replace(outcomes=("unscored",), max_points=criterion.max) if is_score else item)
     if objectives.is_on(version):

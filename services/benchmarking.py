@@ -9,14 +9,14 @@ from baremo.project import JudgeSettings
 from baremo.project_folder import state_folder
 from baremo.public_labels import DATA_SETS, DataSet, Example
 from baremo.text import to_json
-from resources.database import open_warehouse
+from services.demo import refuse_real_data
 from services.scaffolding import write_project
-from warehouse import calibration, transcripts
+from warehouse import benchmark, calibration
 from warehouse.connection import Connection, Row
 from warehouse.queue import Lane
 
 WORKSPACE = "benchmark"
-MARK = "baremo_benchmark"
+MARK = f"baremo_{WORKSPACE}"
 
 
 class Score(NamedTuple):
@@ -45,12 +45,7 @@ def make_project(folder: Path, found: list[tuple[DataSet, list[Example]]], judge
     }
     write_project(folder, json.dumps(settings, indent=2) + "\n")
     (state_folder(folder) / WORKSPACE).touch()
-    with open_warehouse(folder.resolve()) as connection:
-        if transcripts.any_without_mark(connection, MARK):
-            raise UserError(
-                "This database holds real conversations, and the benchmark would mix its own in. "
-                "Unset BAREMO_DATABASE_URL."
-            )
+    refuse_real_data(folder, WORKSPACE)
     path = folder / "conversations.jsonl"
     with path.open("w", encoding="utf-8") as file:
         for data_set, examples in found:
@@ -62,7 +57,7 @@ def make_project(folder: Path, found: list[tuple[DataSet, list[Example]]], judge
 
 def score(connection: Connection, data_set: DataSet, examples: list[Example], model: str) -> Score:
     """A verdict that takes no side is a miss. Work that has no verdict from this model is left out, and counted."""
-    verdicts = calibration.sides_taken(connection, Lane(WORKSPACE, data_set.name), model)
+    verdicts = benchmark.sides_taken(connection, Lane(WORKSPACE, data_set.name), model)
     labels = {(example.id, part): label for example in examples for part, label in example.labels.items()}
     words = {True: "success", False: "failure", None: "unknown"}
     pairs = [(words[label], words[verdicts[key]]) for key, label in labels.items() if key in verdicts]

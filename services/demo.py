@@ -42,12 +42,13 @@ def make_demo(folder: Path, now: datetime, judge: str | None = None) -> Path:
     return folder / CONVERSATIONS
 
 
-def refuse_real_data(folder: Path) -> None:
+def refuse_real_data(folder: Path, sample: str = "demo") -> None:
+    """A sample project marks its conversations with its name."""
     with open_warehouse(folder.resolve()) as connection:
         has_real_trial = any(trial["authorisation"] for trial in trials.read_trials(connection).values())
-        if has_real_trial or transcripts.any_without_mark(connection, MARK):
+        if has_real_trial or transcripts.any_without_mark(connection, f"baremo_{sample}"):
             raise UserError(
-                "This database holds real conversations or requests, and the demo would mix its own in. "
+                f"This database holds real conversations or requests, and the {sample} would mix its own in. "
                 "Unset BAREMO_DATABASE_URL, and use a new folder."
             )
 

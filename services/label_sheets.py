@@ -56,7 +56,7 @@ def _rows(task: Task) -> Iterator[list[object]]:
     for position, item in enumerate(task.items):
         context = [*task.lane, item.grader, task.version.number, len(conversation.turns), "yes"]
         piece = pieces[position] if position < len(pieces) else ""
-        yield [conversation.id, item.name, "", item.answers, item.question, piece, *context]
+        yield [conversation.id, item.name, "", item.hint, item.question, piece, *context]
     for piece in pieces[len(task.items) :]:
         yield [conversation.id, "", "", "", "", piece, *[""] * len(_CONTEXT)]
 

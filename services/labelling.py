@@ -67,7 +67,7 @@ def next_task(session: Session, lane: Lane, grader: str, labeller: str) -> Task 
 
 
 def answer_task(
-    session: Session, lane: Lane, grader: str, labeller: str, draw_id: int, answers: Mapping[int, str]
+    session: Session, lane: Lane, grader: str, labeller: str, draw_id: int, answers: Mapping[str, str]
 ) -> bool:
     """`answers` is by each item's position, from 0. False if that draw is not this labeller's open one."""
     connection = session.connection
@@ -78,7 +78,9 @@ def answer_task(
             return False
         items = items_of(session.catalog().versions[lane][draw["agent_version"] - 1], grader)
         given = [
-            label_of(session, draw["conversation_key"], lane, item, answers.get(n, ""), draw["read_up_to"], labeller)
+            label_of(
+                session, draw["conversation_key"], lane, item, answers.get(str(n), ""), draw["read_up_to"], labeller
+            )
             for n, item in enumerate(items)
         ]
         labels.store(connection, [replace(label, is_random=True) for label in given])

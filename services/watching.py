@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from baremo.addresses import app_address
 from baremo.alerts import ALL_CHECKS, Alert, backlog_alert, budget_alert, regression_alert
 from baremo.text import digest
 from services.session import Session
@@ -54,7 +55,10 @@ def _falls(session: Session, lane: Lane, today: date, language: str) -> Iterator
         examples = transcripts.read_conversations(
             session.connection, watch.examples(session.connection, fall, EXAMPLES)
         )
-        yield Concern(topics, regression_alert(fall, list(examples.values()), language, session.project.settings.app_url))
+        yield Concern(
+            topics,
+            regression_alert(fall, list(examples.values()), language, app_address(session.project.settings.app_url)),
+        )
 
 
 def _spent_budget(session: Session, lane: Lane, today: date, language: str) -> Iterator[Concern]:

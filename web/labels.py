@@ -76,6 +76,9 @@ NOTICES = {
     "nothing_to_grade": N_("There is nothing new to grade today, so no use was spent."),
     "decided": N_("The decision is saved."),
     "all_reviewed": N_("Every finished task has a decision."),
+    "labelled": N_("The labels are saved."),
+    "not_labelled": N_("That conversation was already saved, or had waited too long and gone to someone else."),
+    "all_labelled": N_("No graded conversation is left to label."),
     "published": N_("Published. It applies to conversations that start from now."),
     "nothing_to_publish": N_("There was nothing to publish."),
 }

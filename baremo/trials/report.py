@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from baremo.calls import Json
 from baremo.errors import UserError
+from baremo.statistics import Difference, Interval, paired_difference, share_interval
 from baremo.trials.cases import CASE_SETS, REPETITIONS, CaseSet
 from baremo.trials.findings import CAUSES, MEANINGS, Finding
-from baremo.trials.statistics import Difference, Interval, paired_difference, share_interval
 
 # Below this, an interval can be more than 10 points wide on each side.
 SMALL_SAMPLE = 100

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+from baremo.statistics import Difference, Interval
 from baremo.text import counted, usd
 from baremo.trials.cases import REPETITIONS
 from baremo.trials.findings import CRITICAL, MEANINGS
 from baremo.trials.report import SMALL_SAMPLE, Comparison, Entrant, Measure, Report, SetReport
-from baremo.trials.statistics import Difference, Interval
 
 NOT_MEASURED = "not measured"
 

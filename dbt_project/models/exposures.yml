@@ -5,6 +5,8 @@ exposures:
     description: The pages that `baremo up` and `baremo serve` show, and their CSV exports.
     owner: {name: Baremo}
     depends_on:
+      - ref('agg_calibration')
+      - ref('agg_corrected_rates')
       - ref('agg_criterion_daily')
       - ref('agg_evaluation_daily')
       - ref('agg_grading_daily')
@@ -17,6 +19,7 @@ exposures:
       - ref('agg_spend_daily')
       - ref('fct_conversation_results')
       - ref('fct_evaluations')
+      - ref('fct_labels')
       - ref('fct_learnings')
       - ref('fct_objective_evaluations')
 

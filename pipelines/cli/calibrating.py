@@ -3,15 +3,12 @@
 import shlex
 from pathlib import Path
 
-from baremo.labels import Item
 from baremo.text import counted, shorten
 from pipelines.cli.terminal import say, table
 from services.calibrating import Calibration, bring_marts_up_to_date, calibrations
 from services.labelling import published_lanes
 from services.session import open_session
 from warehouse.connection import Row
-
-_WIDEST_MATRIX = 12
 
 
 def share(row: Row, name: str) -> str:
@@ -45,7 +42,7 @@ def _show_item(calibration: Calibration) -> None:
     item, judges = calibration.item, [row for row in calibration.judges if row["labels"]]
     for row in judges:
         say(f"\n  {item.name} ({item.grader}), judged by {row['model']}", "bold")
-        _show_judge(item, row, [each for each in calibration.disagreements if each["model"] == row["model"]])
+        _show_judge(calibration, row)
     if not calibration.judges:
         say(f"  {item.name} ({item.grader}): nothing is graded or labelled under this wording yet.")
     elif not judges:
@@ -66,7 +63,8 @@ def _show_item(calibration: Calibration) -> None:
         say()
 
 
-def _show_judge(item: Item, row: Row, disagreements: list[Row]) -> None:
+def _show_judge(calibration: Calibration, row: Row) -> None:
+    item = calibration.item
     if row["labels_needed"]:
         sides = [counted(row[f"{side}s_needed"], side) for side in ("positive", "negative") if row[f"{side}s_needed"]]
         among = f", including {' and '.join(sides)}" if sides else ""
@@ -85,13 +83,9 @@ def _show_judge(item: Item, row: Row, disagreements: list[Row]) -> None:
     if row["mean_points_error"] is not None:
         figures.append(("mean error", f"{row['mean_points_error']:.2f}", f"of {item.max_points} points"))
     table(None, figures, indent=4)
-    cells = {(cell["label"], cell["verdict"]): cell["count"] for cell in row["confusion"]}
-    seen = {answer for pair in cells for answer in pair}
-    answers = [a for a in (*map(str, range((item.max_points or 0) + 1)), *item.outcomes) if a in seen]
-    if len(answers) <= _WIDEST_MATRIX:
-        matrix = [[label, *(cells.get((label, verdict), 0) for verdict in answers)] for label in answers]
-        table(("label \\ verdict", *answers), matrix, indent=4)
-    if disagreements:
+    if matrix := calibration.matrix(row):
+        table(("label \\ verdict", *matrix), [[label, *counts] for label, counts in matrix.items()], indent=4)
+    if disagreements := [each for each in calibration.disagreements if each["model"] == row["model"]]:
         say(f"    Disagreements, {len(disagreements)} of {row['labels'] - row['agreed']:,}:")
         lines = [
             (d["conversation_id"], d["label"], d["verdict"], shorten(d["reasoning"] or "", 200)) for d in disagreements
@@ -107,6 +101,6 @@ def _show_rates(rates: list[Row]) -> None:
             f"{share(row, 'label_rate')} of {row['labels']:,}",
             share(row, "corrected_rate") if row["is_evenly_sampled"] else "none: the labels are heaped on some days",
         )
-        for row in (rates if len(rates) > 2 else rates[:1])[:7]  # A single month is the whole span again.
+        for row in rates
     ]
     table(("days", "the judge's rate", "random labels alone", "corrected rate"), lines, indent=4)

@@ -121,9 +121,9 @@ def test_from_a_blind_sheet_to_a_corrected_rate_through_regrades_and_an_edit(wor
     ana, again, luis = (world.do(labelling.next_task, LANE, "evaluation", who) for who in ("ana", "ana", "luis"))
     assert ana.draw_id == again.draw_id
     assert len({ana.conversation.id, luis.conversation.id, *drawn}) == 62
-    assert not world.do(labelling.answer_task, LANE, "evaluation", "luis", ana.draw_id, {0: "yes", 1: "3"})
+    assert not world.do(labelling.answer_task, LANE, "evaluation", "luis", ana.draw_id, {"0": "yes", "1": "3"})
     with pytest.raises(UserError, match="no label for Urgency"):
-        world.do(labelling.answer_task, LANE, "evaluation", "ana", ana.draw_id, {0: "yes"})
+        world.do(labelling.answer_task, LANE, "evaluation", "ana", ana.draw_id, {"0": "yes"})
 
     # A better judge regrades, after one labelled conversation has grown.
     world.clock.advance(hours=1)
@@ -166,9 +166,9 @@ def test_labels_heaped_on_a_few_days_give_no_corrected_rate_for_the_whole_span(w
     for item in ("Help", "tone"):
         assert world.db.execute(query, [item]).fetchall() == [("2027-02", 30, 1), ("2027-03", 30, 1), ("all", 60, None)]
 
-    for grader, answers in {"objectives": {0: "partial"}, "quality": dict.fromkeys(range(4), "fail")}.items():
+    for grader, answers in {"objectives": {"0": "partial"}, "quality": dict.fromkeys("0123", "fail")}.items():
         task = world.do(labelling.next_task, LANE, grader, "ana")
         assert world.do(labelling.answer_task, LANE, grader, "ana", task.draw_id, answers)
         assert not world.do(labelling.answer_task, LANE, grader, "ana", task.draw_id, answers)
-        assert (task.conversation.id, task.items[0].name, answers[0], True) in stored(world)
+        assert (task.conversation.id, task.items[0].name, answers["0"], True) in stored(world)
         assert world.do(labelling.next_task, LANE, grader, "ana").conversation.id != task.conversation.id

@@ -34,6 +34,7 @@ def test_before_any_run_each_page_says_why_it_is_empty(app):
         "conversations": "No conversations yet",
         "objectives": "Objectives needed",
         "quality": "Quality is off",
+        "calibration": "Nothing to calibrate yet",
         "trials": "No trials yet",
         "settings": "Nothing is published yet",
     }

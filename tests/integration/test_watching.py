@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from dagster import RunRequest, SkipReason, build_schedule_context
 
@@ -58,7 +60,8 @@ def test_a_fall_is_told_once_when_its_day_is_over_with_its_item_and_examples(wor
     assert "acme/support: a fall in “Rude ＠all”" in text
     for item in ("Rude ＠all", "Help", "tone"):
         assert f"“{item}”: 0% of 10 results went well since 2027-03-10, down from 100% of 80 before" in text
-    assert text.count("baremo explain bad-") == 9
+    bad = world.column("select conversation_key::text from baremo_raw.conversations where conversation_id like 'bad%'")
+    assert [key in bad for key in re.findall(r"/conversations/(\d+)", text)] == [True] * 9
     assert isinstance(baremo_watch(tick), SkipReason)
 
     world.db.execute("update baremo_analytics.agg_regressions set detected_on = detected_on - 1")

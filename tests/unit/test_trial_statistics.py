@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from baremo.statistics import paired_difference, share_interval, sign_test
 from baremo.trials.matching import stands_in
-from baremo.trials.statistics import paired_difference, share_interval, sign_test
 
 shares = st.sampled_from([0, 1 / 3, 2 / 3, 1])
 

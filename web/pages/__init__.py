@@ -1,7 +1,7 @@
 """An agent's pages. Each is a module with a `router` and a template, and is registered here by its path."""
 
 from web.i18n import N_
-from web.pages import conversations, evaluations, objectives, overview, quality, settings, trials
+from web.pages import calibration, conversations, evaluations, objectives, overview, quality, settings, trials
 
 TABS = {
     "overview": (N_("Overview"), overview.router),
@@ -9,6 +9,7 @@ TABS = {
     "conversations": (N_("Conversations"), conversations.router),
     "objectives": (N_("Objectives"), objectives.router),
     "quality": (N_("Quality"), quality.router),
+    "calibration": (N_("Calibration"), calibration.router),
     "trials": (N_("Trials"), trials.router),
     "settings": (N_("Settings"), settings.router),
 }
