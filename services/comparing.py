@@ -20,6 +20,7 @@ from baremo.versions import Catalog, Version
 from resources.judges.judge import Judge
 from resources.judges.profile import Profile, profile_of
 from services.asking import see_through
+from services.engine.files import read_files
 from services.labelling import chosen_graders
 from services.metering import ask_within_budget
 from services.publishing import resolve_drafts
@@ -130,6 +131,10 @@ def _choose(session: Session, comparison: Comparison, sample: int | None, *sides
         conversation = as_read(whole, row["read_up_to"] or whole.last_message_at)
         ours, theirs = (_entry(conversation, lane, grader, *side) for side in sides)
         if ours and theirs:
+            if unread := [entry for entry in (ours, theirs) if entry.judging.brief.unread_files]:
+                uploads = asyncio.run(read_files(session.project, conversation, session.clock.now()))
+                for entry in unread:
+                    entry.judging = Judging(replace(entry.judging.case, uploads=uploads), entry.profile.limits)
             for entry in (ours, theirs):
                 judging = entry.judging
                 as_today = bool(judging.brief.items_per_call) or judging.limits.criteria_per_call == grouping

@@ -9,11 +9,13 @@ from msgspec.structs import replace
 
 from baremo.errors import UserError
 from baremo.labels import find_item
+from baremo.masking import Masker
+from baremo.project import Masking
 from baremo.readers import values
 from baremo.readers.files import records_of, unpacked_file
 from baremo.readers.values import BadRow, Note, Record, Unreadable
 from baremo.spreadsheets import cell
-from baremo.transcript import Conversation
+from baremo.transcript import Conversation, Turn
 from baremo.versions import Catalog
 from services.labelling import Task, label_of
 from services.session import Session
@@ -37,21 +39,23 @@ class Import:
     notes: list[str] = field(default_factory=list)
 
 
-def write_sheet(path: Path, tasks: list[Task]) -> None:
+def write_sheet(path: Path, tasks: list[Task], masking: Masking) -> None:
+    """The sheet leaves the warehouse, so it is masked as a prompt is."""
     try:
         with path.open("x", encoding="utf-8-sig", newline="") as file:
             sheet = csv.writer(file)
             sheet.writerow(_COLUMNS + _CONTEXT)
-            sheet.writerows(map(cell, row) for task in tasks for row in _rows(task))
+            sheet.writerows(map(cell, row) for task in tasks for row in _rows(task, masking))
     except FileExistsError:
         raise UserError(f"{path} exists, and may hold someone's labels. Name another file.") from None
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def _rows(task: Task) -> Iterator[list[object]]:
+def _rows(task: Task, masking: Masking) -> Iterator[list[object]]:
     """The transcript stands in the first row, and runs on into the next ones if it is long."""
-    conversation, text = task.conversation, "\n".join(_lines(task.conversation))
+    conversation = task.conversation
+    text = "\n".join(_lines(Masker(masking, conversation.turns, task.version).turns(conversation.turns)))
     pieces = [text[start : start + _CELL_CHARS] for start in range(0, len(text), _CELL_CHARS)]
     for position, item in enumerate(task.items):
         context = [*task.lane, item.grader, task.version.number, len(conversation.turns), "yes"]
@@ -61,8 +65,8 @@ def _rows(task: Task) -> Iterator[list[object]]:
         yield [conversation.id, "", "", "", "", piece, *[""] * len(_CONTEXT)]
 
 
-def _lines(conversation: Conversation) -> Iterator[str]:
-    for turn in conversation.turns:
+def _lines(turns: Sequence[Turn]) -> Iterator[str]:
+    for turn in turns:
         message = turn.message
         about = [message.author_agent, message.step, message.tool_name, "not delivered" if message.failed else None]
         said = [message.text, message.file, *(f"[{call.name} {call.arguments}]" for call in message.tool_calls or ())]

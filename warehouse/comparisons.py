@@ -25,7 +25,7 @@ def labelled(connection: Connection, lane: Lane, grader: str, revisions: list[st
             select conversation_key, max(read_up_to) as read_up_to from baremo_grading.labels
             where {_OF_GRADER} and item_revision = any(%s) group by conversation_key
         ) as found join baremo_raw.conversations using (conversation_key)
-        where is_test is not true order by {_SHUFFLED}
+        where is_test is not true and not is_expired order by {_SHUFFLED}
     """
     return rows(connection, query, [*lane, grader, revisions])
 
@@ -37,7 +37,7 @@ def sampled(connection: Connection, lane: Lane, grader: str, limit: int) -> list
             select conversation_key, max(graded_up_to) filter (where grader = %s) as read_up_to
             from baremo_grading.work where (workspace, agent) = (%s, %s) group by conversation_key
         ) as found join baremo_raw.conversations using (conversation_key)
-        where is_test is not true order by read_up_to is null, {_SHUFFLED} limit %s
+        where is_test is not true and not is_expired order by read_up_to is null, {_SHUFFLED} limit %s
     """
     return rows(connection, query, [grader, *lane, limit])
 

@@ -107,6 +107,7 @@ def next_in_queue(
             using (item, item_revision)
         join baremo_grading.work using (conversation_key, part)
         where (work.agent, work.grader) = (%(agent)s, %(grader)s) and graded_up_to is not null
+            and not (select is_expired from baremo_raw.conversations where conversation_key = work.conversation_key)
             and not exists (
                 select from baremo_grading.labels
                 where (conversation_key, agent, grader) = (work.conversation_key, work.agent, work.grader)

@@ -31,7 +31,7 @@ def draw(
     if not tasks:
         say("No graded conversation is left to label. `baremo run` grades, and --days looks further back.")
         return
-    label_sheets.write_sheet(path, tasks)
+    label_sheets.write_sheet(path, tasks, session.project.settings.mask)
     conversations = counted(len({task.conversation.key for task in tasks}), "random conversation")
     say(f"Wrote {path}: {counted(sum(len(task.items) for task in tasks), 'question')} on {conversations}.")
     say(f"Fill in `label` from the top, skipping none, and then `baremo labels import {path}`.")

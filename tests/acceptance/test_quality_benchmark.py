@@ -3,6 +3,8 @@
 import gzip
 import json
 
+import pytest
+
 from baremo.public_labels import DATA_SETS
 from tests.support.world import run_command
 
@@ -37,6 +39,7 @@ def write_data(folder):
     return folder
 
 
+@pytest.mark.slow
 def test_one_command_measures_a_judge_and_pays_once(world, provider):
     def respond(asked):
         bad = {"o1": {"outcome": "not_met"}, "c1": {"verdict": "failure"}} if "BAD" in asked.user else {}

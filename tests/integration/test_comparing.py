@@ -6,6 +6,7 @@ from baremo.project import JudgeSettings
 from services import comparing
 from services.comparing import Proposal
 from services.comparison_report import report_of
+from services.forgetting import erasing, expire
 from tests.support.provider import Error
 from tests.support.statistics import create_functions
 from warehouse.queue import Lane
@@ -132,3 +133,19 @@ def test_another_judge_takes_no_price_or_key_that_is_not_its_own():
     for choice in (JudgeChoice("b"), JudgeChoice("openai:"), JudgeChoice("openai:b", "nowhere")):
         with pytest.raises(UserError):
             choice.applied_to(None)
+
+
+def test_it_masks_and_reads_files_as_grading_does_and_leaves_out_expired_transcripts(world, provider):
+    uploads = world.folder / world.do(lambda session: session.project.settings.files.folder)
+    uploads.mkdir()
+    (uploads / "a.txt").write_text("Factura 77")
+    world.agent["evaluation"]["read_files"] = True
+    world.load([world.row("visitor", "", file="a.txt"), *world.chat(text="4111 1111 1111 1111"), *world.chat("old")])
+    world.grade()
+    with erasing(world.db):
+        expire(world.db, [world.work("old")["conversation_key"]])
+    create_functions(world.db)
+    provider.requests.clear()
+    report, _ = compare(world, judge=JudgeChoice("other"))
+    (asked,) = provider.requests
+    assert (report.conversations, "Factura 77" in asked.user, "4111 1111" in asked.user) == (1, True, False)

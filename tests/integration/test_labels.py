@@ -77,13 +77,15 @@ def test_from_a_blind_sheet_to_a_corrected_rate_through_regrades_and_an_edit(wor
     """Of 200 conversations, 140 have a budget. The judge also passes 30 of the others."""
     kinds = {f"c{n}": "rich" if n < 140 else "vague" if n < 170 else "poor" for n in range(200)}
     provider.respond = lambda asked: asked.answer(c1={"verdict": "failure" if "poor" in asked.user else "success"})
-    world.load([row for name, kind in kinds.items() for row in world.chat(name, f"=I am {kind}")])
+    world.load(
+        [row for name, kind in kinds.items() for row in world.chat(name, f"=I am {kind}, card 4111 1111 1111 1111")]
+    )
     world.grade()
 
     path = world.folder / "sheet.csv"
     assert "120 questions on 60 random conversations" in world.command("labels", "draw", path, "--count", 60).output
     assert "exists" in world.command("labels", "draw", path).output
-    assert "Said by the judge" not in path.read_text(encoding="utf-8")
+    assert not any(text in path.read_text(encoding="utf-8") for text in ("Said by the judge", "4111 1111"))
     with path.open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert rows[0]["transcript"].startswith("1. visitor: =I am")
