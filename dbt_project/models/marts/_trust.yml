@@ -120,7 +120,7 @@ models:
       - {name: rate_high, data_type: double precision, description: "The upper end."}
 
 unit_tests:
-  - name: each_judge_is_measured_apart_and_an_unlabelled_item_needs_thirty
+  - name: judges_are_apart_and_an_item_needs_thirty_labels
     model: agg_calibration
     overrides: &everything {macros: {in_batch: "true"}}
     given:
@@ -147,7 +147,7 @@ unit_tests:
         tone,lenient,2,1,1,0.5,0,9,28
         handoff,,0,0,0,,,10,30
 
-  - name: only_random_labels_on_current_verdicts_count_and_only_for_their_days
+  - name: only_random_current_labels_count_for_their_days
     model: agg_corrected_rates
     overrides: *everything
     given:
