@@ -12,7 +12,6 @@ sources:
       - name: objective_scores
       - name: sentiment_scores
       - name: quality_samples
-      - name: labels
       - name: learnings
         identifier: supported_learnings
       - name: trial_attempts

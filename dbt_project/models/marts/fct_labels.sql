@@ -3,7 +3,7 @@
 with labels as (
     select distinct on ({{ unit }}, is_random)
         *, label_number = max(label_number) over (partition by {{ unit }}) as is_latest
-    from {{ source('baremo_grading', 'labels') }}
+    from baremo_grading.labels  -- Not a source, which Dagster would show as an asset that nothing makes.
     where {{ in_batch('conversation') }}
     order by {{ unit }}, is_random, label_number desc
 ),
