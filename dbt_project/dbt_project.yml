@@ -6,7 +6,7 @@ require-dbt-version: [">=1.11.0", "<1.12.0"]
 flags:
   send_anonymous_usage_stats: false
 
-on-run-start: "{{ create_statistics() }}"
+on-run-start: "{{ keep_statistics_current() }}"
 
 models:
   baremo:

@@ -89,7 +89,9 @@ def import_sheet(session: Session, path: Path, defaults: Record) -> Import:
             try:
                 if isinstance(record, Unreadable):
                     raise BadRow(record.cause)
-                row = defaults | {_name(key): value for key, value in record.items() if str(value).strip()}
+                row = defaults | {
+                    _name(key): value for key, value in record.items() if value is not None and str(value).strip()
+                }
                 if row.get("label") is None:
                     report.blank += any(row.get(name) for name in _ITEM_COLUMNS)
                     continue
@@ -144,7 +146,7 @@ def _read_row(
         raise BadRow(f"{lane.agent} has no published version; `baremo publish` it first")
     item = find_item(versions[_number(row, "version", len(versions)) - 1], name, values.label(row, "grader"))
     read = conversation.turns[: _number(row, "messages", len(conversation.turns))]
-    text = str(row["label"]) if isinstance(row["label"], bool) else values.label(row, "label") or ""
+    text = str(row["label"])  # As it stands: here "n/a" is an answer, and no missing value.
     read_up_to = read[-1].sent_at if read else conversation.last_message_at
     label = label_of(session, conversation.key, lane, item, text, read_up_to, values.identifier(row, "labeller") or "")
     return replace(label, is_random=bool(values.flag(row, "random")))

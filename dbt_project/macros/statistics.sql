@@ -1,5 +1,5 @@
 {#
-    The statistics, as SQL functions that every build creates beside the marts. The marts, the commands, the
+    The statistics, as SQL functions that dbt keeps beside the marts. The marts, the commands, the
     simulations in the tests and an analyst's own roll-ups all call these same ones.
 #}
 {% macro create_statistics() %}
@@ -179,6 +179,17 @@ begin
         past_total := past_total + totals[day];
     end loop;
 end $$;
+{% endmacro %}
+
+{# Only when they have changed, since an administrator's role may refresh the marts and does not own these. #}
+{% macro keep_statistics_current() %}
+{% set definitions = create_statistics() %}
+do $statistics$ begin
+    if obj_description(to_regproc('baremo_analytics.falls'), 'pg_proc') is distinct from '{{ local_md5(definitions) }}' then
+        {{ definitions }}
+        comment on function baremo_analytics.falls is '{{ local_md5(definitions) }}';
+    end if;
+end $statistics$
 {% endmacro %}
 
 {# The two bounds of a rate, as columns. #}
