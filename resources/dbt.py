@@ -84,6 +84,7 @@ def invoke(connection: Connection, arguments: Sequence[str]) -> list[NodeResult]
             result.message or str(result.status),
         )
         for result in results
+        if result.node.resource_type != "operation" or result.status != "success"  # A hook is news only if it fails.
     ]
 
 
