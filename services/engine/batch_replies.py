@@ -72,7 +72,9 @@ class BatchReplies:
             hand.endings.append(Ending(work, conversation, judging))
 
     def _judge_of_batch(self, stored: Json) -> Judge:
-        """Only to name it on the grade, so it needs no key."""
+        """Only to name it on the grade, so it needs no key and no price."""
         if (key := to_json(stored)) not in self._past_judges:
-            self._past_judges[key] = Judge(profile_of(JudgeSettings.model_validate(stored), need_key=False))
+            self._past_judges[key] = Judge(
+                profile_of(JudgeSettings.model_validate(stored | {"price": {"input": 0, "output": 0}}), need_key=False)
+            )
         return self._past_judges[key]
