@@ -43,10 +43,15 @@ def queue_alerts(session: Session) -> int:
 
 def _falls(session: Session, lane: Lane, today: date, language: str) -> Iterator[Concern]:
     # Today is not over, and looking at it again and again would raise the false alerts.
-    falls = watch.falls(session.connection, lane, today - timedelta(days=NEWS_DAYS), today - timedelta(days=1))
-    any_check_fell = any(fall["grader"] == "quality" and fall["item"] != ALL_CHECKS for fall in falls)
+    week = timedelta(days=NEWS_DAYS)
+    falls = watch.falls(session.connection, lane, today - 2 * week, today - timedelta(days=1))
+    checks_fell = [fall["detected_on"] for fall in falls if fall["grader"] == "quality" and fall["item"] != ALL_CHECKS]
     for fall in falls:
-        if any_check_fell and (fall["grader"], fall["item"]) == ("quality", ALL_CHECKS):
+        if fall["detected_on"] < today - week:
+            continue
+        # One check's fall has told this already, even if that one is no longer news.
+        is_overall = (fall["grader"], fall["item"]) == ("quality", ALL_CHECKS)
+        if is_overall and any(abs(day - fall["detected_on"]) < week for day in checks_fell):
             continue
         # Late grades can move the day on which the same fall is found.
         series = digest(*lane, fall["grader"], fall["item"], fall["item_revision"])

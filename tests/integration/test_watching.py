@@ -66,6 +66,14 @@ def test_a_fall_is_told_once_when_its_day_is_over_with_its_item_and_examples(wor
 
     world.db.execute("update baremo_analytics.agg_regressions set detected_on = detected_on - 1")
     assert news(world) == ""
+
+    # The overall share shows the same fall two days after `tone`, so it is still recent once that is not.
+    overall = "update baremo_analytics.agg_regressions set detected_on = detected_on + %s where item = 'all checks'"
+    assert world.db.execute(overall, [2]).rowcount == 1
+    world.clock.advance(days=7)
+    assert news(world) == ""
+    world.db.execute(overall, [5])
+    assert news(world).count("0% of 10 results went well") == 1
     world.clock.advance(days=8)
     world.workspace["notify"] = ["file:alerts.log", "file:newcomer.log"]
     assert world.do(queue_alerts) == 0
