@@ -15,6 +15,7 @@ from baremo.readers import values
 from baremo.readers.files import records_of, unpacked_file
 from baremo.readers.values import BadRow, Note, Record, Unreadable
 from baremo.spreadsheets import cell
+from baremo.text import counted
 from baremo.transcript import Conversation, Turn
 from baremo.versions import Catalog
 from services.labelling import Task, label_of
@@ -81,6 +82,8 @@ def import_sheet(session: Session, path: Path, defaults: Record) -> Import:
     found: dict[tuple[object, ...], tuple[int, Label]] = {}
     with_length: set[tuple[object, ...]] = set()
     conversations: dict[tuple[str | None, str], Conversation] = {}
+    skipped: dict[tuple[str, ...], int] = {}  # Each question's first random row that was left blank.
+    after_skip: list[int] = []
     with unpacked_file(path.name, path) as file:
         for line, record in records_of(file, None, None, _header_fault):
             if isinstance(record, Note):
@@ -93,9 +96,16 @@ def import_sheet(session: Session, path: Path, defaults: Record) -> Import:
                     _name(key): value for key, value in record.items() if value is not None and str(value).strip()
                 }
                 if row.get("label") is None:
-                    report.blank += any(row.get(name) for name in _ITEM_COLUMNS)
+                    if any(row.get(name) for name in _ITEM_COLUMNS):
+                        report.blank += 1
+                        if values.flag(row, "random"):
+                            skipped.setdefault(_question(row), line)
                     continue
                 label = _read_row(session, catalog, row, conversations)
+                # Stopping early leaves a random sample. Choosing which rows to answer does not.
+                if label.is_random and _question(row) in skipped:
+                    label = replace(label, is_random=False)
+                    after_skip.append(skipped[_question(row)])
                 first_line, first = found.setdefault(label.key, (line, label))
                 if first.label != label.label:
                     raise BadRow(f"line {first_line} gives it another label; keep one, or add a `labeller` column")
@@ -103,6 +113,11 @@ def import_sheet(session: Session, path: Path, defaults: Record) -> Import:
                     with_length.add(label.key)
             except (BadRow, UserError) as fault:
                 report.rejected.append((line, str(fault)))
+    if after_skip:
+        report.notes.append(
+            f"{counted(len(after_skip), 'label')} below a skipped row cannot count as random. Fill in the blanks from "
+            f"line {min(after_skip)} on (`n/a` if there is no telling), and import the file again"
+        )
     given = [label for _, label in found.values()]
     with session.connection.transaction():
         # The same label, imported after its conversation has grown, does not mean that the person read on.
@@ -112,6 +127,12 @@ def import_sheet(session: Session, path: Path, defaults: Record) -> Import:
         report.stored = labels.store(session.connection, new)
     report.unchanged, report.random = len(given) - report.stored, sum(label.is_random for label in given)
     return report
+
+
+def _question(row: Record) -> tuple[str, ...]:
+    return tuple(
+        str(row.get(name) or "").strip().casefold() for name in ("workspace", "agent", "grader", *_ITEM_COLUMNS)
+    )
 
 
 def _name(header: str) -> str:

@@ -73,6 +73,24 @@ nobody;Urgency;1;
     assert len(stored(world)) == 1
 
 
+def test_labels_below_a_skipped_row_are_not_random_until_it_is_filled_in(world):
+    world.load([row for name in "abcd" for row in world.chat(name)])
+    world.publish()
+    text = """conversation_id,item,label,random
+a,Has a budget,yes,yes
+b,Has a budget,{},yes
+b,Urgency,1,yes
+c,Has a budget,no,yes
+d,Has a budget,,yes
+"""
+    output = " ".join(sheet(world, text.format("")).output.split())
+    assert "1 label below a skipped row cannot count as random. Fill in the blanks from line 3 on" in output
+    assert [(name, is_random) for name, *_, is_random in stored(world)] == [("a", True), ("b", True), ("c", False)]
+
+    assert "skipped" not in sheet(world, text.format("n/a")).output
+    assert ("c", "Has a budget", "failure", True) in stored(world)
+
+
 def test_from_a_blind_sheet_to_a_corrected_rate_through_regrades_and_an_edit(world, provider):
     """Of 200 conversations, 140 have a budget. The judge also passes 30 of the others."""
     kinds = {f"c{n}": "rich" if n < 140 else "vague" if n < 170 else "poor" for n in range(200)}
