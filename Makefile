@@ -42,4 +42,6 @@ $(UV):
 
 .venv/installed: pyproject.toml | $(UV)
 	$(UV) sync --quiet
+	$(BIN)/python -m compileall -q baremo warehouse resources services pipelines web
+	$(BIN)/python -c "import pipelines.definitions"  # Parses the dbt project into its cache.
 	touch $@
