@@ -8,7 +8,7 @@ from services.watching import queue_alerts
 @asset(
     key_prefix="baremo_grading",
     deps=[AssetKey(["baremo_analytics", "agg_regressions"])],
-    group_name="baremo_grading",
+    group_name="baremo_alerts",
     kinds={"python", "postgres"},
 )
 def alerts(context: AssetExecutionContext, baremo: ResourceParam[Baremo]) -> MaterializeResult[None]:

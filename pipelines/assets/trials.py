@@ -1,8 +1,18 @@
 from collections.abc import Iterator
 
-from dagster import AssetKey, AssetSpec, Config, MaterializeResult, MetadataValue, ResourceParam, multi_asset
+from dagster import (
+    AssetExecutionContext,
+    AssetKey,
+    AssetSpec,
+    Config,
+    MaterializeResult,
+    MetadataValue,
+    ResourceParam,
+    multi_asset,
+)
 from pydantic import Field
 
+from baremo.errors import UserError
 from baremo.trials.cases import CASE_SETS
 from baremo.trials.folder import read_trial
 from baremo.trials.wording import markdown
@@ -31,16 +41,28 @@ class TrialRun(Config):
         ),
     ],
 )
-def trials(config: TrialRun, baremo: ResourceParam[Baremo]) -> Iterator[MaterializeResult[None]]:
+def trials(
+    context: AssetExecutionContext, config: TrialRun, baremo: ResourceParam[Baremo]
+) -> Iterator[MaterializeResult[None]]:
     with baremo.session() as session:
-        trial = read_trial(session.project, config.trial)
-        tally = run_trial(
-            session,
-            trial,
-            config.configurations,
-            [config.case_set] if config.case_set else CASE_SETS,
-            lambda so_far: baremo.observer.working("Running tasks", so_far.finished, so_far.due),
-        )
+        try:
+            trial = read_trial(session.project, config.trial)
+            tally = run_trial(
+                session,
+                trial,
+                config.configurations,
+                [config.case_set] if config.case_set else CASE_SETS,
+                lambda so_far: baremo.observer.working("Running tasks", so_far.finished, so_far.due),
+            )
+        except UserError as error:
+            if config.trial:
+                raise
+            # "Materialize all" names no trial. Having none that can run must not keep the marts from building.
+            context.log.warning(str(error))
+            yield from (
+                MaterializeResult(asset_key=key, metadata={"not_run": str(error)}) for key in (ATTEMPTS, RESULTS)
+            )
+            return
         report = MetadataValue.md(markdown(trial_report(session, trial.name)))
     baremo.observer.tried(tally)
     yield MaterializeResult(

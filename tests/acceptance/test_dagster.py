@@ -66,10 +66,10 @@ def test_the_sensors_take_a_dropped_file_to_the_marts_once_it_goes_quiet(world, 
     assert tick("baremo_inactivity") is None
 
 
-def test_one_mart_can_be_materialized_alone_and_no_change_is_lost(world, definitions):
-    world.build_marts()
-    world.load(world.chat())
+def test_everything_or_one_mart_can_be_materialized_and_no_change_is_lost(world, definitions):
     job = definitions.resolve_implicit_global_asset_job_def()
+    assert job.execute_in_process().success  # In a project with no trial.
+    world.load(world.chat())
     assert job.execute_in_process(asset_selection=[AssetKey(["baremo_analytics", "dim_conversations"])]).success
     assert world.value("select count(*) from baremo_analytics.dim_conversations") == 1
     assert world.build_marts().conversations == 1
