@@ -29,10 +29,6 @@ class TaskToReview:
     obstacles: dict[Decision, str]
 
 
-def registered_trials(session: Session) -> list[str]:
-    return list(trials.read_trials(session.connection))
-
-
 def trial_report(session: Session, name: str, compare: tuple[str, str] | None = None) -> Report:
     connection, trial = session.connection, _registered(session, name)
     key = trial["trial_key"]
