@@ -110,15 +110,18 @@ def fill(folder: Path, conversations: int) -> int:
             from baremo_analytics.fct_objective_evaluations
             where is_problematic and conversation_key / {STRIDE} % 2 = 1;
             insert into baremo_grading.changes select 'conversation', conversation_key from baremo_grading.reviews;
+            insert into baremo_grading.mart_batch
+            select 'conversation', conversation_key from baremo_raw.conversations
+            union select 'call', call_id from baremo_grading.judge_calls on conflict do nothing;
             insert into baremo_grading.mart_days
             select workspace, agent, local_date from baremo_analytics.fct_grading_status
             union select workspace, agent, local_date from baremo_analytics.fct_judge_calls;
             analyze
         """)
-        aggregates = sorted(name for name in dbt.mart_names() if name.startswith("agg_") and "trial" not in name)
-        failures = [node for node in dbt.invoke(connection, ["run", "--select", *aggregates]) if not node.succeeded]
+        totals = [table.name for table in dbt.tables() if table.name.startswith(("sub_", "agg_"))]
+        failures = [node for node in dbt.invoke(connection, ["run", "--select", *totals]) if not node.succeeded]
         assert not failures, failures
-        connection.execute("delete from baremo_grading.mart_days")
+        connection.execute("delete from baremo_grading.mart_days; delete from baremo_grading.mart_batch")
         connection.execute("vacuum analyze")
         return int(value(connection, count))
 

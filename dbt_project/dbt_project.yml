@@ -13,6 +13,14 @@ models:
     # Staging and intermediate models select only what has changed, and exist only inside the marts' SQL.
     # So nothing but marts stands in the analysts' schema, and a refresh has no views to rebuild.
     +materialized: ephemeral
+    subtotals:
+      +materialized: incremental
+      +incremental_strategy: replace_changed
+      +schema: baremo_grading
+      # Nothing outside dbt reads them, so a rebuild makes them afresh. No other build looks at this.
+      +full_refresh: true
+      +indexes: [{columns: [block]}, {columns: [workspace, agent, local_date]}]
+      +meta: {by_block: true}
     marts:
       +materialized: incremental
       +incremental_strategy: replace_changed

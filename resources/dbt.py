@@ -17,8 +17,17 @@ from psycopg.pq import Conninfo
 from baremo.errors import Unavailable
 from baremo.text import digest, parse_json
 from warehouse.connection import Connection
+from warehouse.tables import MARTS
 
 DBT_PROJECT = Path(__file__).parents[1] / "dbt_project"
+_PARSES_KEPT = 10
+
+
+class Table(NamedTuple):
+    schema: str
+    name: str
+    follows: str  # The kind of change that it is replaced by.
+    empty_without: str | None  # A table of baremo_grading without which it has no rows.
 
 
 class NodeResult(NamedTuple):
@@ -39,13 +48,18 @@ def project_digest() -> str:
 
 
 def mart_names() -> set[str]:
-    return {path.stem for path in (DBT_PROJECT / "models" / "marts").glob("*.sql")}
+    return {table.name for table in tables() if table.schema == MARTS}
 
 
-def mart_settings() -> dict[str, dict[str, Any]]:
-    """Each mart's `meta`, by name."""
-    nodes = parse_json(manifest_path().read_text(encoding="utf-8"))["nodes"]
-    return {name: nodes[f"model.baremo.{name}"]["config"]["meta"] for name in mart_names()}
+@cache
+def tables() -> list[Table]:
+    """The marts, and the subtotals that their days are added up from."""
+    nodes = parse_json(manifest_path().read_text(encoding="utf-8"))["nodes"].values()
+    return [
+        Table(node["schema"], node["name"], meta["follows"], meta.get("empty_without"))
+        for node in nodes
+        if node["resource_type"] == "model" and "follows" in (meta := node["config"]["meta"])
+    ]
 
 
 def manifest_path() -> Path:
@@ -55,11 +69,18 @@ def manifest_path() -> Path:
     if not folder.exists():
         with FileLock(cache_folder / "dbt.lock"):
             if not folder.exists():
+                _prune(cache_folder)
                 unfinished = folder.with_suffix(".new")
                 shutil.rmtree(unfinished, ignore_errors=True)
                 _invoke(["parse"], unfinished, None)
                 unfinished.rename(folder)
     return folder / "manifest.json"
+
+
+def _prune(cache_folder: Path) -> None:
+    """Each upgrade leaves a parse behind. Another install that still needs a pruned one parses again."""
+    for folder in sorted(cache_folder.glob("dbt-*"), key=lambda path: path.stat().st_mtime)[:-_PARSES_KEPT]:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def invoke(connection: Connection, arguments: Sequence[str]) -> list[NodeResult]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from resources import dbt
 from resources.database import open_warehouse
-from warehouse import access, changes
+from warehouse import access, changes, work_counts
 from warehouse.connection import Connection, Lock, holding
 
 
@@ -23,19 +23,20 @@ class Refresh(NamedTuple):
 def refresh_marts(connection: Connection, only: Collection[str] | None = None) -> Refresh:
     """With `only`, builds just those marts, and keeps the changes for the next whole build."""
     with holding(connection, Lock.MARTS):
-        is_missing = bool(dbt.mart_names() - changes.existing_marts(connection))
+        is_missing = not changes.all_exist(connection, [(table.schema, table.name) for table in dbt.tables()])
         is_rebuild = is_missing or changes.built_by(connection) != dbt.project_digest()
         if is_rebuild:
             changes.note_everything(connection)
         elif not changes.any_pending(connection):
             return Refresh(0, [])
         conversations = changes.open_batch(connection)
+        work_counts.fold(connection)
         arguments = ["build", "--exclude-resource-type=unit_test", "--exclude-resource-type=exposure"]
-        if not is_rebuild:
-            arguments += ["--vars", "{write_comments: false}"]
+        if is_rebuild:
+            arguments += ["--vars", "{is_rebuild: true}"]
         if only:
             arguments += ["--indirect-selection=empty", "--select", *only]
-        elif not is_rebuild and (idle := _idle_marts(connection)):
+        elif not is_rebuild and (idle := _idle_tables(connection)):
             arguments += ["--exclude", *idle]
         refresh = Refresh(conversations, dbt.invoke(connection, arguments))
         access.apply(connection)
@@ -44,14 +45,14 @@ def refresh_marts(connection: Connection, only: Collection[str] | None = None) -
         return refresh
 
 
-def _idle_marts(connection: Connection) -> list[str]:
-    """Those that this batch cannot change. dbt takes a fifth of a second over each, even with no rows."""
-    idle = []
-    for name, meta in dbt.mart_settings().items():
-        is_unused = "empty_without" in meta and changes.are_empty(connection, name, meta["empty_without"])
-        if is_unused or changes.batch_lacks(connection, meta["follows"]):
-            idle.append(name)
-    return idle
+def _idle_tables(connection: Connection) -> list[str]:
+    """Those that this batch cannot change. dbt takes its time over each, even with no rows."""
+    return [
+        table.name
+        for table in dbt.tables()
+        if changes.batch_lacks(connection, table.follows)
+        or (table.empty_without and changes.are_empty(connection, table.schema, table.name, table.empty_without))
+    ]
 
 
 if __name__ == "__main__":  # How the app refreshes them, given the project's folder.

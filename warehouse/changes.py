@@ -45,6 +45,11 @@ def existing_marts(connection: Connection) -> set[str]:
     return set(column(connection, "select tablename from pg_tables where schemaname = 'baremo_analytics'"))
 
 
+def all_exist(connection: Connection, tables: Collection[tuple[str, str]]) -> bool:
+    query = "select schemaname, tablename from pg_tables where starts_with(schemaname, 'baremo_')"
+    return set(connection.execute(query)).issuperset(tables)
+
+
 def open_batch(connection: Connection) -> int:
     """Fix what this build works on, so that later changes wait for the next. Returns its conversations."""
     connection.execute("""
@@ -61,8 +66,8 @@ def batch_lacks(connection: Connection, kind: str) -> bool:
     return kind in _EVERYTHING and not value(connection, query, [kind])
 
 
-def are_empty(connection: Connection, mart: str, source: str) -> bool:
-    query = f"select 1 from baremo_grading.{source} union all select 1 from baremo_analytics.{mart} limit 1"
+def are_empty(connection: Connection, schema: str, table: str, source: str) -> bool:
+    query = f"select 1 from baremo_grading.{source} union all select 1 from {schema}.{table} limit 1"
     return not value(connection, query)
 
 

@@ -4,28 +4,6 @@ from warehouse.changes import existing_marts
 from warehouse.connection import Connection, Row, rows
 
 
-def work_counts(connection: Connection) -> list[Row]:
-    return rows(
-        connection,
-        """
-        select workspace, agent, grader, status, reason, count(*) as count, count(*) filter (where is_stale) as stale,
-            min(due_at) as due_at, min(detail) as detail
-        from baremo_grading.work group by 1, 2, 3, 4, 5 order by 1, 2, 3, 4, 5
-        """,
-    )
-
-
-def ungraded_counts(connection: Connection) -> list[Row]:
-    """Leaves out the graders that are switched off, which is no news after each run."""
-    return rows(
-        connection,
-        """
-        select status, reason, count(*) as count from baremo_grading.work
-        where status <> 'graded' and reason <> 'disabled' group by 1, 2
-        """,
-    )
-
-
 def any_conversation(connection: Connection) -> bool:
     return bool(rows(connection, "select 1 from baremo_raw.conversations limit 1"))
 
@@ -126,7 +104,7 @@ def extreme_evaluation(connection: Connection, workspace: str, agent: str, best:
         f"""
         select conversation_id, overall_score, summary from baremo_analytics.fct_evaluations
         where workspace = %s and agent = %s and overall_score is not null
-        order by overall_score {"desc" if best else "asc"} limit 1
+        order by overall_score {"desc nulls last" if best else "asc nulls first"} limit 1
         """,
         [workspace, agent],
     )

@@ -18,6 +18,7 @@ from resources.dbt import manifest_path
 
 UNIQUE_ID = "dagster_dbt/unique_id"
 _COLUMNS = "dagster/column_schema"
+_UNLISTED = TableSchema([])
 
 
 def dbt_specs() -> tuple[list[AssetSpec], list[AssetCheckSpec]]:
@@ -42,7 +43,8 @@ def _translate(manifest: Path) -> tuple[list[Any], list[Any]]:
     class Translator(DagsterDbtTranslator):
         def get_asset_key(self, dbt_resource_props: Mapping[str, Any]) -> AssetKey:
             key = super().get_asset_key(dbt_resource_props)
-            return key if dbt_resource_props["resource_type"] == "source" else key.with_prefix("baremo_analytics")
+            is_source = dbt_resource_props["resource_type"] == "source"
+            return key if is_source else AssetKey([dbt_resource_props["schema"], dbt_resource_props["name"]])
 
         def get_description(self, dbt_resource_props: Mapping[str, Any]) -> str:
             return str(dbt_resource_props["description"])
@@ -59,7 +61,7 @@ def _translate(manifest: Path) -> tuple[list[Any], list[Any]]:
             "code_version": spec.code_version,
             "metadata": {
                 UNIQUE_ID: spec.metadata[UNIQUE_ID],
-                _COLUMNS: [(c.name, c.type, c.description) for c in spec.metadata[_COLUMNS].columns],
+                _COLUMNS: [(c.name, c.type, c.description) for c in spec.metadata.get(_COLUMNS, _UNLISTED).columns],
             },
         }
         for spec in translated.specs

@@ -5,7 +5,7 @@ from dagster import AssetCheckResult, AssetExecutionContext, Failure, Materializ
 
 from pipelines.assets.dbt_specs import UNIQUE_ID, dbt_specs
 from pipelines.resources import Baremo
-from resources.dbt import mart_names
+from resources.dbt import tables
 from services.marts import refresh_marts
 
 _SPECS, _CHECK_SPECS = dbt_specs()
@@ -19,8 +19,9 @@ def marts(
     checks = [spec for spec in context.assets_def.check_specs if spec.key in context.selected_asset_check_keys]
     names = {key.path[-1] for key in specs}
     baremo.observer.working("Building the marts")
+    only = None if len(names) == len(tables()) else names | {check.name for check in checks}
     with baremo.session() as session:
-        refresh = refresh_marts(session.connection, None if names == mart_names() else names | {c.name for c in checks})
+        refresh = refresh_marts(session.connection, only)
     results = {result.unique_id: result for result in refresh.results}
     for key in TopologicalSorter(
         {spec.key: [dep.asset_key for dep in spec.deps] for spec in specs.values()}

@@ -2,15 +2,17 @@
 
 from collections import Counter
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from baremo.text import counted
+from baremo.versions import Catalog
 from baremo.work import REASONS
 from pipelines.cli.drafts import mention_draft
 from pipelines.cli.terminal import local_time, say, table, usd
-from services.session import open_session
-from warehouse import batches, ledger, outbox, reports
+from services.session import Session, open_session
+from warehouse import batches, ledger, outbox, reports, work_counts
 from warehouse.connection import Row
 
 _STATUSES = ("graded", "waiting", "skipped", "failed")
@@ -20,7 +22,7 @@ _BATCHES_SHOWN = 20
 def show(folder: Path) -> None:
     with open_session(folder) as session:
         connection, catalog, now = session.connection, session.catalog(), session.clock.now()
-        counts = reports.work_counts(connection)
+        counts = work_counts.by_state(connection)
         for workspace, zone in catalog.zones.items():
             funds = ledger.read_funds(connection, workspace, now)
             monthly = f" of {usd(funds.monthly)}" if funds.monthly is not None else ""
@@ -28,22 +30,11 @@ def show(folder: Path) -> None:
             say(f"{workspace}: spent {today}, {usd(funds.spent_this_month)}{monthly} this month", "bold")
             if funds.unsure_today:
                 say(f"  {usd(funds.unsure_today)} of today's is the most that unanswered calls could have cost.")
-            own, lines = [row for row in counts if row["workspace"] == workspace], []
-            for (agent, grader), group in groupby(own, key=lambda row: (row["agent"], row["grader"])):
-                rows, version = list(group), catalog.current(workspace, agent)
-                totals = [f"{sum(row['count'] for row in rows if row['status'] == status):,}" for status in _STATUSES]
-                due_at = min((row["due_at"] for row in rows if row["due_at"]), default=None)
-                stale = f"{sum(row['stale'] for row in rows):,}"
-                lines.append(
-                    (
-                        agent,
-                        version and version.number,
-                        grader,
-                        *totals,
-                        stale,
-                        due_at and local_time(due_at, zone),
-                    )
-                )
+            own = [row for row in counts if row["workspace"] == workspace]
+            lines = [
+                _line(session, catalog, key, list(rows))
+                for key, rows in groupby(own, key=itemgetter("workspace", "agent", "grader"))
+            ]
             if lines:
                 table(("agent", "version", "grader", *_STATUSES, "stale", "first due"), lines, indent=2)
             else:
@@ -51,7 +42,7 @@ def show(folder: Path) -> None:
             _show_batches(batches.summary(connection, workspace), zone)
             say()
         show_ungraded(counts)
-        for reason, detail in {row["reason"]: row["detail"] for row in counts if row["detail"]}.items():
+        for reason, detail in work_counts.examples(connection, {row["reason"] or "" for row in counts}).items():
             say(f"  {reason}: {detail}", "red")
         for row in outbox.undelivered(connection):
             say(f"{counted(row['count'], 'notification')} waiting to be sent. {row['error'] or ''}", "yellow")
@@ -59,6 +50,15 @@ def show(folder: Path) -> None:
             trouble = load["error"] or f"{counted(load['rejected'], 'row')} set aside in baremo_raw.rejected_rows."
             say(f"{load['file']}: {trouble}", "yellow")
         mention_draft(session)
+
+
+def _line(session: Session, catalog: Catalog, key: tuple[str, str, str], counts: list[Row]) -> tuple[object, ...]:
+    workspace, agent, grader = key
+    totals = {status: sum(row["count"] for row in counts if row["status"] == status) for status in _STATUSES}
+    version = catalog.current(workspace, agent)
+    due_at = work_counts.first_due(session.connection, *key) if totals["waiting"] else None
+    numbers = [f"{number:,}" for number in (*totals.values(), sum(row["stale"] for row in counts))]
+    return agent, version and version.number, grader, *numbers, due_at and local_time(due_at, catalog.zones[workspace])
 
 
 def _show_batches(out: list[Row], zone: ZoneInfo) -> None:

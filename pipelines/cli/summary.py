@@ -10,7 +10,7 @@ from pipelines.cli.terminal import say, score, table, usd
 from services.engine.jobs import Tally
 from services.reporting import predates
 from services.session import Session
-from warehouse import reports
+from warehouse import reports, work_counts
 from warehouse.connection import Row
 
 
@@ -29,7 +29,8 @@ def show(session: Session, tally: Tally, with_results: bool, hint: bool) -> None
         say(f"It sent {counted(tally.batched, 'call')} in batches. A later run collects them, and enters their cost.")
     for error in dict.fromkeys(tally.batch_errors):
         say(f"A batch is held up, and the next run tries again. {error}", "red")
-    status.show_ungraded(reports.ungraded_counts(session.connection))
+    # A grader that is switched off is no news after each run.
+    status.show_ungraded([row for row in work_counts.by_state(session.connection) if row["reason"] != "disabled"])
     for reason, detail in ({stop.reason: stop.detail for stop in tally.stops.values()} | tally.details).items():
         if detail and reason in REASONS:
             say(f"  {reason}: {detail}", "red")

@@ -62,7 +62,7 @@ def test_the_unit_tests_pass_and_the_data_tests_can_fail(world):
     results = dbt.invoke(world.db, ["test", "--select=test_type:unit"])
     assert [result.message for result in results if not result.succeeded] == []
     tested = {result.unique_id.split(".")[2] for result in results}
-    assert {name for name in dbt.mart_names() if name.startswith("agg_")} <= tested
+    assert {table.name for table in dbt.tables() if table.name.startswith(("agg_", "sub_"))} <= tested
 
     changes.note_everything(world.db)
     changes.open_batch(world.db)

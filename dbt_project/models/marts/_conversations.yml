@@ -66,19 +66,16 @@ models:
       - {name: failed, data_type: integer, description: Those whose last attempts all failed.}
 
 unit_tests:
-  - name: coverage_counts_what_is_owed_beside_what_is_graded
+  - name: a_day_is_the_sum_of_its_blocks
     model: agg_grading_daily
     overrides: {macros: {in_batch: "true"}}
     given:
-      - input: ref('fct_grading_status')
+      - input: ref('sub_statuses')
         format: csv
         rows: |
-          grader,status,is_stale,has_grade,is_eligible
-          evaluation,graded,false,true,true
-          evaluation,waiting,true,true,true
-          evaluation,failed,false,false,true
-          evaluation,skipped,false,false,true
-          evaluation,skipped,false,false,false
+          block,grader,conversations,eligible,graded,stale,waiting,skipped,failed
+          0,evaluation,5,4,2,1,1,2,1
+          1,evaluation,70,60,50,40,30,20,10
     expect:
       rows:
-        - {conversations: 5, eligible: 4, graded: 2, stale: 1, waiting: 1, skipped: 2, failed: 1}
+        - {conversations: 75, eligible: 64, graded: 52, stale: 41, waiting: 31, skipped: 22, failed: 11}

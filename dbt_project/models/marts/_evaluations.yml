@@ -3,7 +3,10 @@ models:
     description: One row per evaluated conversation, with its current result. Sort by overall_score to rank them.
     config:
       meta: {follows: conversation, feeds_days: true}
-      indexes: [{columns: [workspace, agent, local_date]}, {columns: [workspace, agent, overall_score]}]
+      indexes: [{columns: [workspace, agent, local_date]}]
+      post_hook: >-
+        create index if not exists fct_evaluations_ranked on {{ this }}
+        (workspace, agent, overall_score desc nulls last, local_date desc, conversation_key)
     constraints: [{type: primary_key, columns: [conversation_key]}]
     columns:
       - &conversation_key {name: conversation_key, data_type: bigint, description: The key that joins every conversation-level mart.}
@@ -145,14 +148,13 @@ unit_tests:
     model: agg_evaluation_daily
     overrides: &everything {macros: {in_batch: "true"}}
     given:
-      - input: ref('fct_evaluations')
+      - input: ref('sub_evaluations')
         format: csv
         rows: |
-          workspace,agent,local_date,overall_score,agent_version
-          w,a,2027-01-01,60,2
-          w,a,2027-01-01,90,1
-          w,a,2027-01-01,,2
-          other,a,2027-01-01,,1
+          workspace,agent,local_date,graded,scored,score_sum,oldest_agent_version
+          w,a,2027-01-01,1,1,60,2
+          w,a,2027-01-01,2,1,90,1
+          other,a,2027-01-01,1,0,,1
       - input: ref('agg_grading_daily')
         format: csv
         rows: |
@@ -169,49 +171,33 @@ unit_tests:
         w,2027-01-02,2,0,0,0,,
         other,2027-01-01,1,1,0,0,,1
 
-  - name: bands_include_their_lower_edge_and_the_top_one_includes_100
+  - name: bands_add_up_across_blocks_and_leave_out_null_scores
     model: agg_score_distribution
     overrides: *everything
     given:
-      - input: ref('fct_evaluations')
-        rows:
-          - {overall_score: 0}
-          - {overall_score: 59.9}
-          - {overall_score: 59.999999999999993}
-          - {overall_score: 60}
-          - {overall_score: 90}
-          - {overall_score: 100}
-          - {overall_score: null}
+      - input: ref('sub_evaluations')
+        rows: [{score_from: 90, scored: 2}, {score_from: 90, scored: 3}, {score_from: null, scored: 0}]
     expect:
-      rows:
-        - {score_from: 0, score_to: 10, conversations: 1}
-        - {score_from: 50, score_to: 60, conversations: 1}
-        - {score_from: 60, score_to: 70, conversations: 2}
-        - {score_from: 90, score_to: 100, conversations: 2}
+      rows: [{score_from: 90, score_to: 100, conversations: 5}]
 
   - name: criterion_rates_leave_out_unknowns_and_keep_revisions_apart
     model: agg_criterion_daily
     overrides: *everything
     given:
-      - input: ref('fct_criterion_results')
+      - input: ref('sub_criteria')
         format: csv
         rows: |
-          workspace,agent,local_date,criterion,criterion_revision,outcome,points,score,checked_citations,dropped_citations
-          w,a,2027-01-01,Budget,old,success,,100,1,0
-          w,a,2027-01-01,Budget,old,success,,100,0,2
-          w,a,2027-01-01,Budget,old,success,,100,2,0
-          w,a,2027-01-01,Budget,old,failure,,0,1,0
-          w,a,2027-01-01,Budget,old,unknown,,,0,0
-          w,a,2027-01-01,Budget,new,unknown,,,0,0
-          w,a,2027-01-01,Urgency,only,scored,4,80,1,0
-          w,a,2027-01-01,Urgency,only,scored,1,20,1,0
-          w,a,2027-01-01,Urgency,only,unscored,,,0,0
+          workspace,agent,local_date,criterion,criterion_revision,graded,successes,failures,scored,points_sum,score_sum
+          w,a,2027-01-01,Budget,old,3,3,0,0,0,300
+          w,a,2027-01-01,Budget,old,2,0,1,0,0,0
+          w,a,2027-01-01,Budget,new,1,0,0,0,0,0
+          w,a,2027-01-01,Urgency,only,3,0,0,2,5,100
       - input: ref('agg_grading_daily')
         rows: [{workspace: w, agent: a, local_date: 2027-01-01, grader: evaluation, eligible: 8}]
     expect:
       format: csv
       rows: |
-        criterion_revision,eligible,graded,unknowns,unscored,success_rate,mean_points,mean_score,without_evidence,checked_citations,dropped_citations
-        old,8,5,1,0,0.75,,75,1,4,2
-        new,8,1,1,0,,,,0,0,0
-        only,8,3,0,1,,2.5,50,0,2,0
+        criterion_revision,eligible,graded,success_rate,mean_points,mean_score
+        old,8,5,0.75,,75
+        new,8,1,,,
+        only,8,3,,2.5,50

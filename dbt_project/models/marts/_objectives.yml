@@ -3,7 +3,10 @@ models:
     description: One row per conversation and agent whose objectives are graded, with the current result.
     config:
       meta: {follows: conversation, feeds_days: true, empty_without: objective_scores}
-      indexes: [{columns: [workspace, agent, local_date]}, {columns: [workspace, agent, is_problematic, local_date]}]
+      indexes: [{columns: [workspace, agent, local_date]}]
+      post_hook: >-
+        create index if not exists fct_objective_evaluations_to_review on {{ this }}
+        (workspace, agent, is_problematic, local_date desc, score, conversation_key)
     constraints: [{type: primary_key, columns: [conversation_key, agent]}]
     columns:
       - &conversation_key {name: conversation_key, data_type: bigint, description: The key that joins every conversation-level mart.}
@@ -141,16 +144,13 @@ unit_tests:
     model: agg_objective_daily
     overrides: &everything {macros: {in_batch: "true"}}
     given:
-      - input: ref('fct_objective_results')
+      - input: ref('sub_objectives')
         format: csv
         rows: |
-          objective,outcome,score
-          Offer,met,90
-          Offer,partial,60
-          Offer,not_met,0
-          Offer,met,90
-          Offer,not_applicable,
-          Never,not_applicable,
+          objective,graded,applied,met,partial,not_met,score_sum
+          Offer,2,2,1,1,0,150
+          Offer,3,2,1,0,1,90
+          Never,1,0,0,0,0,0
       - {input: ref('agg_grading_daily'), rows: []}
     expect:
       format: csv
@@ -159,18 +159,16 @@ unit_tests:
         Offer,5,4,2,1,1,0.5,60
         Never,1,0,0,0,0,,
 
-  - name: a_day_counts_regrades_and_leaves_out_null_scores
+  - name: a_days_mean_is_that_of_its_conversations_and_not_of_its_blocks
     model: agg_objective_evaluations_daily
     overrides: *everything
     given:
-      - input: ref('fct_objective_evaluations')
+      - input: ref('sub_objective_evaluations')
         format: csv
         rows: |
-          score,is_problematic,review_status,evaluation_count
-          90,false,,3
-          30,true,pending,1
-          30,true,reviewed,1
-          ,false,,1
+          graded,scored,score_sum,evaluations,problematic,pending_review
+          1,1,90,3,0,0
+          3,2,60,3,2,1
       - {input: ref('agg_grading_daily'), rows: []}
     expect:
       rows: [{graded: 4, scored: 3, mean_score: 50, evaluations: 6, problematic: 2, pending_review: 1}]

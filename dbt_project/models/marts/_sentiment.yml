@@ -66,15 +66,13 @@ unit_tests:
     model: agg_sentiment_daily
     overrides: {macros: {in_batch: "true"}}
     given:
-      - input: ref('fct_conversation_sentiment')
+      - input: ref('sub_sentiment')
         format: csv
         rows: |
-          sentiment,frustration,was_frustrated
-          positive,high,true
-          neutral,moderate,true
-          neutral,low,false
-          negative,none,false
-          ,high,true
+          sentiment,graded,frustrated,highly_frustrated
+          positive,1,1,1
+          neutral,2,1,0
+          negative,1,0,0
       - {input: ref('agg_grading_daily'), rows: []}
     expect:
       rows: [{graded: 4, frustrated: 2, highly_frustrated: 1, frustrated_share: 0.5, positive: 1, neutral: 2, negative: 1}]

@@ -47,17 +47,16 @@ models:
       - {name: budget_used_usd, data_type: "numeric(20, 10)", description: "The known cost, plus the most that the unknown calls could have cost."}
 
 unit_tests:
-  - name: spend_counts_failed_calls_and_keeps_unknown_cost_apart
+  - name: a_days_spend_is_the_sum_of_its_blocks
     model: agg_spend_daily
     overrides: {macros: {in_batch: "true"}}
     given:
-      - input: ref('fct_judge_calls')
+      - input: ref('sub_calls')
         format: csv
         rows: |
-          grader,outcome,input_tokens,output_tokens,cost_usd,reserved_usd
-          evaluation,answered,1000,100,0.25,1
-          evaluation,truncated,1000,400,0.5,1
-          evaluation,interrupted,,,,2
+          calls,failed_calls,calls_of_unknown_cost,input_tokens,output_tokens,cost_usd,budget_used_usd
+          2,1,0,2000,500,0.75,0.75
+          1,1,1,0,0,0,2
     expect:
       rows:
         - {calls: 3, failed_calls: 2, calls_of_unknown_cost: 1, input_tokens: 2000, output_tokens: 500, cost_usd: 0.75, budget_used_usd: 2.75}

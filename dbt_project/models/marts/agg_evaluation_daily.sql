@@ -3,19 +3,12 @@ with scores as (
         workspace,
         agent,
         local_date,
-        count(*) as graded,
-        count(overall_score) as scored,
-        sum(overall_score) as score_sum,
-        min(agent_version) as oldest_agent_version
-    from {{ ref('fct_evaluations') }}
+        {{ sums(['graded', 'scored']) }},
+        sum(score_sum order by block, score_from) as score_sum,
+        min(oldest_agent_version) as oldest_agent_version
+    from {{ ref('sub_evaluations') }}
     where {{ in_batch('day') }}
     group by workspace, agent, local_date
-),
-
-coverage as (
-    select workspace, agent, local_date, eligible
-    from {{ ref('agg_grading_daily') }}
-    where grader = 'evaluation' and eligible > 0 and {{ in_batch('day') }}
 )
 
 select
@@ -23,10 +16,10 @@ select
     agent,
     local_date,
     coalesce(coverage.eligible, 0) as eligible,
-    coalesce(scores.graded, 0)::integer as graded,
-    coalesce(scores.scored, 0)::integer as scored,
+    coalesce(scores.graded, 0) as graded,
+    coalesce(scores.scored, 0) as scored,
     coalesce(scores.score_sum, 0) as score_sum,
     scores.score_sum / nullif(scores.scored, 0) as mean_score,
     scores.oldest_agent_version
-from coverage
+from {{ coverage('evaluation') }}
 full join scores using (workspace, agent, local_date)

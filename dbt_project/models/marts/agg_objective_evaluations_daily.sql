@@ -3,23 +3,14 @@ with counts as (
         workspace,
         agent,
         local_date,
-        count(*)::integer as graded,
-        count(score)::integer as scored,
-        coalesce(sum(score), 0) as score_sum,
-        avg(score) as mean_score,
-        sum(evaluation_count)::integer as evaluations,
-        count(*) filter (where is_problematic)::integer as problematic,
-        count(*) filter (where review_status = 'pending')::integer as pending_review,
-        min(agent_version) as oldest_agent_version
-    from {{ ref('fct_objective_evaluations') }}
+        {{ sums(['graded', 'scored', 'evaluations', 'problematic', 'pending_review']) }},
+        sum(score_sum order by block) as score_sum,
+        min(oldest_agent_version) as oldest_agent_version
+    from {{ ref('sub_objective_evaluations') }}
     where {{ in_batch('day') }}
-    group by 1, 2, 3
-),
-
-coverage as (
-    select workspace, agent, local_date, eligible from {{ ref('agg_grading_daily') }} where grader = 'objectives'
+    group by workspace, agent, local_date
 )
 
-select counts.*, coalesce(coverage.eligible, 0) as eligible
+select counts.*, score_sum / nullif(scored, 0) as mean_score, coalesce(coverage.eligible, 0) as eligible
 from counts
-left join coverage using (workspace, agent, local_date)
+left join {{ coverage('objectives') }} using (workspace, agent, local_date)

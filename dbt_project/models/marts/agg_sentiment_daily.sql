@@ -3,20 +3,13 @@ with counts as (
         workspace,
         agent,
         local_date,
-        count(*)::integer as graded,
-        count(*) filter (where was_frustrated)::integer as frustrated,
-        count(*) filter (where frustration = 'high')::integer as highly_frustrated,
         {% for sentiment in ['very_negative', 'negative', 'neutral', 'positive', 'very_positive'] %}
-        count(*) filter (where sentiment = '{{ sentiment }}')::integer as {{ sentiment }}{{ ',' if not loop.last }}
+        coalesce(sum(graded) filter (where sentiment = '{{ sentiment }}'), 0)::integer as {{ sentiment }},
         {% endfor %}
-    from {{ ref('fct_conversation_sentiment') }}
-    -- One that only the live check has seen is frustrated by selection, and would raise the share.
-    where sentiment is not null and {{ in_batch('day') }}
-    group by 1, 2, 3
-),
-
-coverage as (
-    select workspace, agent, local_date, eligible from {{ ref('agg_grading_daily') }} where grader = 'sentiment'
+        {{ sums(['graded', 'frustrated', 'highly_frustrated']) }}
+    from {{ ref('sub_sentiment') }}
+    where {{ in_batch('day') }}
+    group by workspace, agent, local_date
 )
 
 select
@@ -24,4 +17,4 @@ select
     greatest(coverage.eligible, counts.graded) as eligible,
     {{ rate_with_bounds('frustrated_share', 'frustrated', 'graded') }}
 from counts
-left join coverage using (workspace, agent, local_date)
+left join {{ coverage('sentiment') }} using (workspace, agent, local_date)

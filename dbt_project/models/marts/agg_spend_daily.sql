@@ -4,13 +4,11 @@ select
     local_date,
     grader,
     model,
-    count(*)::integer as calls,
-    count(*) filter (where outcome <> 'answered')::integer as failed_calls,
-    count(*) filter (where cost_usd is null)::integer as calls_of_unknown_cost,
-    coalesce(sum(input_tokens), 0)::bigint as input_tokens,
-    coalesce(sum(output_tokens), 0)::bigint as output_tokens,
-    coalesce(sum(cost_usd), 0)::numeric(20, 10) as cost_usd,
-    coalesce(sum(coalesce(cost_usd, reserved_usd)), 0)::numeric(20, 10) as budget_used_usd
-from {{ ref('fct_judge_calls') }}
+    {{ sums(['calls', 'failed_calls', 'calls_of_unknown_cost']) }},
+    sum(input_tokens)::bigint as input_tokens,
+    sum(output_tokens)::bigint as output_tokens,
+    sum(cost_usd)::numeric(20, 10) as cost_usd,
+    sum(budget_used_usd)::numeric(20, 10) as budget_used_usd
+from {{ ref('sub_calls') }}
 where {{ in_batch('day') }}
 group by workspace, agent, local_date, grader, model
