@@ -1,10 +1,12 @@
 """The standard workload, from a benchmark kit folder: its conversations, criteria and mock provider."""
 
+import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,10 +17,30 @@ from warehouse import embedded
 DEFAULT_KIT = Path(__file__).parents[2] / "shared"
 
 
-def distinct_conversations(kit: Path, count: int) -> Iterator[dict[str, Any]]:
+def parser(description: str | None) -> argparse.ArgumentParser:
+    options = argparse.ArgumentParser(description=description)
+    options.add_argument("--kit", type=Path, default=DEFAULT_KIT)
+    return options
+
+
+def parse(parser: argparse.ArgumentParser, arguments: list[str] | None) -> argparse.Namespace:
+    """Ends the program if there is no kit."""
+    options = parser.parse_args(arguments)
+    if not (options.kit / "bench").is_dir():
+        parser.exit(message=f"Skipped: there is no benchmark kit in {options.kit}. Name one with --kit.\n")
+    for name in ("BAREMO_DATABASE_URL", "BAREMO_BROKER_URL"):  # A benchmark must not fill anyone's warehouse.
+        os.environ.pop(name, None)
+    return options
+
+
+def report(figures: Mapping[str, object]) -> None:
+    print(json.dumps(figures), flush=True)
+
+
+def distinct_conversations(kit: Path, count: int, first: int = 0) -> Iterator[dict[str, Any]]:
     """The kit's conversations over and over, each copy with a visitor's message of its own."""
     lines = (kit / "data" / "bench_conversations.jsonl").read_text(encoding="utf-8").splitlines()
-    for number in range(count):
+    for number in range(first, first + count):
         conversation = json.loads(lines[number % len(lines)])
         if copy := number // len(lines):
             conversation["id"] += f"-{copy}"
@@ -26,9 +48,9 @@ def distinct_conversations(kit: Path, count: int) -> Iterator[dict[str, Any]]:
         yield conversation
 
 
-def write_conversations(kit: Path, count: int, path: Path) -> Path:
+def write_conversations(kit: Path, count: int, path: Path, first: int = 0) -> Path:
     with path.open("w", encoding="utf-8") as file:
-        file.writelines(json.dumps(c, ensure_ascii=False) + "\n" for c in distinct_conversations(kit, count))
+        file.writelines(json.dumps(c, ensure_ascii=False) + "\n" for c in distinct_conversations(kit, count, first))
     return path
 
 

@@ -1,11 +1,7 @@
-"""Times the whole of `baremo run`, and its stages, beside the kit's peers.
-
-python -m benchmarks.whole_job [--sizes 200 10000] [--peers floor ragas_critic] [--latency 0.5]
-"""
+"""Times the whole of `baremo run`, and its stages, beside the kit's peers."""
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -14,6 +10,7 @@ from pathlib import Path
 
 from baremo.readers.placement import Placement
 from benchmarks import kit
+from benchmarks.processes import median_seconds, timed
 from pipelines import collect_garbage_rarely
 from services.engine import grade_due
 from services.loading import load_file
@@ -21,18 +18,8 @@ from services.marts import refresh_marts
 from services.publishing import publish
 from services.session import open_session
 
-BAREMO = Path(sys.executable).with_name("baremo")
 # The peers take minutes over more, and are at their fastest by then.
 MOST_FOR_PEERS = 1000
-
-
-def timed(folder: Path, *arguments: str | Path) -> tuple[float, int]:
-    """Seconds and peak megabytes of one command."""
-    started = time.perf_counter()
-    process = subprocess.Popen([BAREMO, *arguments], cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, f"baremo {arguments[0]} failed"
-    return round(time.perf_counter() - started, 2), usage.ru_maxrss // 1024
 
 
 def whole_job(options: argparse.Namespace, file: Path, size: int) -> dict[str, float]:
@@ -49,9 +36,9 @@ def whole_job(options: argparse.Namespace, file: Path, size: int) -> dict[str, f
             "peak_mb": megabytes,
             "calls_per_conversation": stats["requests"] / size,
             "prompt_chars": round(stats["prompt_chars"] / size),
-            "idle_run_s": timed(folder, "run")[0],
-            "status_s": timed(folder, "status")[0],
-            "help_s": timed(folder, "--help")[0],
+            "idle_run_s": median_seconds(folder, "run"),
+            "status_s": median_seconds(folder, "status"),
+            "help_s": median_seconds(folder, "--help"),
         }
 
 
@@ -94,31 +81,26 @@ def peer(options: argparse.Namespace, name: str, size: int, scratch: Path) -> di
     return {key: figures[key] for key in ("peer", "conversations", "conv_per_s", "prompt_chars_per_conv")}
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kit", type=Path, default=kit.DEFAULT_KIT)
+def main(arguments: list[str] | None = None) -> None:
+    parser = kit.parser(__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[200, 10_000])
     parser.add_argument("--peers", nargs="*", default=["floor", "ragas_critic"])
     parser.add_argument("--provider", choices=["openai", "anthropic"], default="openai")
     parser.add_argument("--concurrency", type=int, default=64)
     parser.add_argument("--latency", default="0")
-    options = parser.parse_args()
-    if not (options.kit / "bench").is_dir():
-        print(f"Skipped: there is no benchmark kit in {options.kit}. Name one with --kit.")
-        return
-    os.environ.pop("BAREMO_DATABASE_URL", None)
+    options = kit.parse(parser, arguments)
     with tempfile.TemporaryDirectory() as name:
         for size in options.sizes:
             file = kit.write_conversations(options.kit, size, Path(name) / "conversations.jsonl")
             ours = whole_job(options, file, size) | stages(options, file, size)
-            print(json.dumps({"baremo": size} | ours), flush=True)
+            kit.report({"baremo": size} | ours)
             for driver in options.peers:
                 theirs = peer(options, driver, size, Path(name))
                 ratios = {
                     f"{key}_ratio": round(ours[f"{key}_per_s"] / theirs["conv_per_s"], 2)
                     for key in ("whole_run", "grading")
                 }
-                print(json.dumps(theirs | ratios), flush=True)
+                kit.report(theirs | ratios)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,11 @@
 """Schedules tick in UTC and work out each workspace's local day, so a new workspace needs no reload."""
 
-from datetime import timedelta
-
 from dagster import (
     DefaultScheduleStatus,
     Failure,
     OpExecutionContext,
     ResourceParam,
     RunRequest,
-    RunsFilter,
     ScheduleDefinition,
     SkipReason,
     job,
@@ -16,13 +13,12 @@ from dagster import (
     schedule,
 )
 
+from pipelines.history import prune_runs
 from pipelines.jobs import UNATTENDED, pipeline
 from pipelines.resources import Baremo
 from services.marts import refresh_marts
 from services.retention import enforce_retention
 from services.sampling import nights_due
-
-KEEP_RUNS = timedelta(days=14)
 
 
 # Every quarter of an hour, since some timezones are offset by 30 or 45 minutes.
@@ -53,12 +49,8 @@ def baremo_delete_expired(baremo: ResourceParam[Baremo]) -> None:
 
 @op
 def baremo_prune_runs(context: OpExecutionContext, baremo: ResourceParam[Baremo]) -> None:
-    """Sensors can start a run a minute for years. Only Baremo's own are pruned, since the instance may be shared."""
-    instance, oldest = context.instance, baremo.clock.now() - KEEP_RUNS
-    for name in (pipeline.name, "baremo_retention"):
-        for record in instance.get_run_records(RunsFilter(job_name=name, created_before=oldest), limit=5000):
-            if record.dagster_run.run_id != context.run.run_id:
-                instance.delete_run(record.dagster_run.run_id)
+    with baremo.session() as session:
+        prune_runs(context.instance, session, keep=context.run.run_id)
 
 
 @job(name="baremo_retention")

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from warehouse.tables import MARTS
 
 DBT_PROJECT = Path(__file__).parents[1] / "dbt_project"
 _PARSES_KEPT = 10
+_NO_TRACKING = {"DO_NOT_TRACK": "1"}
 
 
 class Table(NamedTuple):
@@ -83,6 +85,13 @@ def _prune(cache_folder: Path) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def warm_up() -> None:
+    """Import dbt now, which takes longer than a small build."""
+    with _environment(_NO_TRACKING):
+        import_module("dbt.cli.main")
+        import_module("dbt.adapters.postgres")
+
+
 def invoke(connection: Connection, arguments: Sequence[str]) -> list[NodeResult]:
     """Run a dbt command against the database of this connection."""
     from dbt.contracts.graph.manifest import Manifest
@@ -110,7 +119,7 @@ def invoke(connection: Connection, arguments: Sequence[str]) -> list[NodeResult]
 
 
 def _invoke(arguments: list[str], target: Path, manifest: Any) -> Any:
-    with _environment({"DO_NOT_TRACK": "1"}):
+    with _environment(_NO_TRACKING):
         from dbt.cli.main import dbtRunner
 
         paths = {

@@ -43,6 +43,17 @@ def first_due(connection: Connection, workspace: str, agent: str, grader: str) -
     return due_at
 
 
+def more_due_than(connection: Connection, workspace: str, agent: str, is_live: bool, now: datetime, count: int) -> bool:
+    tier, order = ("=", "due_at") if is_live else (">", "priority, last_message_at desc")
+    query = f"""
+        select 1 from baremo_grading.work
+        where (workspace, agent) = (%s, %s) and status = 'waiting' and priority {tier} {Priority.LIVE}
+          and due_at <= %s and claimed_by is null
+        order by {order} offset %s limit 1
+    """
+    return bool(value(connection, query, [workspace, agent, now, count]))
+
+
 def examples(connection: Connection, reasons: Collection[str]) -> dict[str, str]:
     """What the judge or the budget said in one case of each of these reasons, where it said anything."""
     # With `=`, Postgres would scan the table for a common reason, expecting to meet a detail soon.

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from datetime import timedelta
+from logging import Logger
 from typing import Any
 
 from dagster import (
@@ -17,9 +18,10 @@ from pydantic import Field
 from pipelines.assets.sampling import QUALITY_DRAWS
 from pipelines.assets.transcripts import MESSAGES
 from pipelines.resources import Baremo
-from services.engine import grade_due
 from services.engine.jobs import Tally
-from services.notifying import deliver_due
+from services.shifts import grade_round, grade_shift
+from warehouse import duty
+from warehouse.duty import Duty
 from warehouse.queue import count_due
 
 WORK = AssetKey(["baremo_grading", "work"])
@@ -41,9 +43,13 @@ _DESCRIPTIONS = {
 }
 
 
+# The tag of a run that has started up and taken its shift.
+ON_DUTY = "baremo/on_duty"
+
+
 class Shift(Config):
     seconds: int | None = Field(
-        default=None, description="Take no new work after this long, so that the marts get their turn."
+        default=None, description="Stay this long for work that keeps coming, unless another run already does."
     )
 
 
@@ -69,28 +75,36 @@ def grades(
     selected = context.selected_asset_keys
     graders = [name for name, key in GRADES.items() if key in selected] or list(GRADES)
     graders += ["frustration"] if "sentiment" in graders else []
+    tally, observer = Tally(), baremo.observer
+    observer.grading(tally)
     with baremo.session() as session:
-        now = session.clock.now()
-        due = count_due(session.connection, now, graders)
-        until = now + timedelta(seconds=config.seconds) if config.seconds else None
-        tally = Tally()
-        baremo.observer.grading(tally)
-        if "frustration" in graders and count_due(session.connection, now, ["frustration"]):
-            # An alert should not wait for a long backlog to be graded.
-            grade_due(session, ["frustration"], until, tally=tally)
-            baremo.observer.notified(deliver_due(session))
-        grade_due(
-            session, graders, until, lambda so_far: baremo.observer.working("Grading", so_far.handled, due), tally=tally
-        )
+        if config.seconds:
+            with duty.taking(session.connection, Duty.GRADING) as is_ours:
+                if is_ours:
+                    context.instance.add_run_tags(context.run.run_id, {ON_DUTY: "grading"})
+                    grade_shift(session, graders, tally, timedelta(seconds=config.seconds))
+        else:
+            due = count_due(session.connection, session.clock.now(), graders)
+            grade_round(
+                session, graders, tally, lambda _: observer.working("Grading", tally.handled, due), observer.notified
+            )
+    warn_of_stops(context.log, tally)
+    for key, metadata in reported(tally).items():
+        if key in selected:
+            yield MaterializeResult(asset_key=key, metadata=metadata)
+
+
+def reported(tally: Tally) -> dict[AssetKey, dict[str, Any]]:
+    graded = {key: {"graded": tally.graded[name]} for name, key in GRADES.items()}
+    return graded | {WORK: _work_metadata(tally), JUDGE_CALLS: _call_metadata(tally)}
+
+
+def warn_of_stops(log: Logger, tally: Tally) -> None:
     for lane, stop in tally.stops.items():
         # A provider's error may repeat the prompt, and erasure does not reach Dagster's log.
-        context.log.warning(f"{'/'.join(lane)} is waiting: {stop.reason}. `baremo status` says more.")
+        log.warning(f"{'/'.join(lane)} is waiting: {stop.reason}. `baremo status` says more.")
     for error in tally.batch_errors:
-        context.log.warning(f"A batch is held up: {error}")
-    metadata = {key: {"graded": tally.graded[name]} for name, key in GRADES.items()}
-    for key, values in (metadata | {WORK: _work_metadata(tally), JUDGE_CALLS: _call_metadata(tally)}).items():
-        if key in selected:
-            yield MaterializeResult(asset_key=key, metadata=values)
+        log.warning(f"A batch is held up: {error}")
 
 
 def _work_metadata(tally: Tally) -> dict[str, Any]:

@@ -225,6 +225,14 @@ def down(project: Project = HERE) -> None:
     serving.down(project)
 
 
+@app.command()
+def worker(project: Project = HERE) -> None:
+    """Grade backlogs for `baremo up`, as one of several Celery workers."""
+    from pipelines.cli import working
+
+    working.work(project)
+
+
 @db.command()
 def url(project: Project = HERE) -> None:
     """Print the warehouse's connection URL, password included."""

@@ -1,0 +1,73 @@
+"""Grades a backlog on one Celery worker and then on four, with a real Redis, where latency is the limit."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from unittest import mock
+
+from baremo.readers.placement import Placement
+from benchmarks import kit, processes
+from pipelines.instance import instance_environment
+from resources.database import database_url
+from services.loading import load_file
+from services.publishing import publish
+from services.session import open_session
+from warehouse.connection import rows
+from warehouse.embedded import free_port
+
+LATENCY, CONCURRENCY, SIZE = "1", 16, 2000
+
+
+@contextmanager
+def redis() -> Iterator[str]:
+    port = free_port()
+    command = ["redis-server", "--port", str(port), "--bind", "127.0.0.1", "--save", ""]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout and any("Ready to accept" in line for line in server.stdout)
+            yield f"redis://127.0.0.1:{port}/0"
+        finally:
+            server.terminate()
+
+
+def measure(kit_folder: Path, workers: int) -> dict[str, float]:
+    with ExitStack() as stack:
+        url = stack.enter_context(kit.mock_provider(kit_folder, "--latency", LATENCY))
+        settings = kit.workload_settings(kit_folder, url, concurrency=CONCURRENCY)
+        folder = stack.enter_context(kit.temporary_project(settings))
+        session = stack.enter_context(open_session(folder))
+        publish(session)
+        load_file(
+            session, kit.write_conversations(kit_folder, SIZE, folder / "a.jsonl"), Placement(session.project.settings)
+        )
+        shared = {"BAREMO_BROKER_URL": stack.enter_context(redis()), "BAREMO_DATABASE_URL": database_url(folder)}
+        stack.enter_context(mock.patch.dict(os.environ, shared | instance_environment(folder)))
+        for _ in range(workers):
+            stack.enter_context(processes.running(folder, "worker", until="Waiting"))
+        config = folder / "run.yaml"
+        config.write_text(f"ops: {{baremo_call_workers: {{config: {{workers: {workers}}}}}}}")
+        launch = ["job", "execute", "-m", "pipelines.definitions", "-j", "baremo_workers", "-c", str(config)]
+        subprocess.run([sys.executable, "-m", "dagster", *launch], cwd=folder, check=True, capture_output=True)
+        calls = kit.mock_stats(url)
+        query = "select count(*) as grades, count(distinct conversation_key) as graded from baremo_grading.grades"
+        assert rows(session.connection, query) == [{"grades": SIZE, "graded": SIZE}] and calls["requests"] == SIZE
+    seconds = calls["last_request_at"] + float(LATENCY) - calls["first_request_at"]
+    return {"workers": workers, "conversations": SIZE, "per_s": round(SIZE / seconds, 1)}
+
+
+def main(arguments: list[str] | None = None) -> None:
+    options = kit.parse(kit.parser(__doc__), arguments)
+    if not shutil.which("redis-server"):
+        print("Skipped: redis-server is not on PATH.")
+        return
+    kit.report(one := measure(options.kit, 1))
+    four = measure(options.kit, 4)
+    kit.report(four | {"ratio": round(four["per_s"] / one["per_s"], 2)})
+
+
+if __name__ == "__main__":
+    main()
