@@ -12,6 +12,10 @@ from pathlib import Path
 from typing import Any
 from urllib.request import urlopen
 
+from baremo.readers.placement import Placement
+from services.loading import load_file
+from services.publishing import publish
+from services.session import Session, open_session
 from warehouse import embedded
 
 DEFAULT_KIT = Path(__file__).parents[2] / "shared"
@@ -98,3 +102,15 @@ def temporary_project(settings: dict[str, Any]) -> Iterator[Path]:
             yield folder
         finally:
             embedded.remove(embedded.server_folder(folder))
+
+
+@contextmanager
+def published(settings: dict[str, Any]) -> Iterator[Session]:
+    with temporary_project(settings) as folder, open_session(folder) as session:
+        publish(session)
+        yield session
+
+
+def load(session: Session, kit: Path, count: int, workspace: str = "bench") -> None:
+    file = write_conversations(kit, count, session.project.folder / f"{workspace}.jsonl")
+    load_file(session, file, Placement(session.project.settings, workspace))

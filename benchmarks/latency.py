@@ -5,13 +5,9 @@ from pathlib import Path
 
 import openai  # noqa: F401  Like the peers' rates, these leave out start-up.
 
-from baremo.readers.placement import Placement
 from benchmarks import kit
 from pipelines import collect_garbage_rarely
 from services.engine import grade_due
-from services.loading import load_file
-from services.publishing import publish
-from services.session import open_session
 
 LATENCY = 0.5
 # How many times each place in flight is filled.
@@ -22,13 +18,9 @@ def measure(kit_folder: Path, concurrency: int) -> dict[str, float]:
     size = concurrency * WAVES
     with (
         kit.mock_provider(kit_folder, "--latency", str(LATENCY)) as url,
-        kit.temporary_project(kit.workload_settings(kit_folder, url, concurrency=concurrency)) as folder,
-        open_session(folder) as session,
+        kit.published(kit.workload_settings(kit_folder, url, concurrency=concurrency)) as session,
     ):
-        publish(session)
-        load_file(
-            session, kit.write_conversations(kit_folder, size, folder / "a.jsonl"), Placement(session.project.settings)
-        )
+        kit.load(session, kit_folder, size)
         started = time.perf_counter()
         assert grade_due(session).graded.total() == size
         rate = size / (time.perf_counter() - started)

@@ -10,8 +10,7 @@ from baremo.readers.placement import Placement
 from benchmarks import kit, processes
 from services.loading import load_file
 from services.marts import refresh_marts
-from services.publishing import publish
-from services.session import Session, open_session
+from services.session import Session
 from warehouse.connection import column, value
 
 # Seconds between conversations, how many, and the size of another workspace's backlog.
@@ -25,14 +24,12 @@ def measure(kit_folder: Path, traffic: str) -> dict[str, float]:
     with kit.mock_provider(kit_folder, "--latency", "0.5") as url:
         settings = kit.workload_settings(kit_folder, url)
         settings["workspaces"]["other"] = settings["workspaces"]["bench"]
-        with kit.temporary_project(settings) as folder, open_session(folder) as session:
-            publish(session)
+        with kit.published(settings) as session:
             if backlog:
-                file = kit.write_conversations(kit_folder, backlog, folder / "backlog.jsonl")
-                load_file(session, file, Placement(session.project.settings, "other"))
+                kit.load(session, kit_folder, backlog, "other")
             refresh_marts(session.connection)
             due = _load_live(session, kit_folder, gap, count)
-            with processes.up(folder) as pid, processes.peak_memory(pid) as peak:
+            with processes.up(session.project.folder) as pid, processes.peak_memory(pid) as peak:
                 waits = sorted(_waits(session, due))
             runs = value(session.connection, "select count(*) from baremo_dagster.runs")
     figures = {"median_s": waits[count // 2], "p95_s": waits[-(-count * 95 // 100) - 1], "slowest_s": waits[-1]}

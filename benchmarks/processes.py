@@ -64,3 +64,15 @@ def running(folder: Path, *arguments: str, until: str) -> Iterator[int]:
 def up(folder: Path) -> Iterator[int]:
     with running(folder, "up", "--port", str(free_port()), "--app-port", "0", until="Dagster UI") as pid:
         yield pid
+
+
+@contextmanager
+def redis() -> Iterator[str]:
+    port = free_port()
+    command = ["redis-server", "--port", str(port), "--bind", "127.0.0.1", "--save", ""]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stdout and any("Ready to accept" in line for line in server.stdout)
+            yield f"redis://127.0.0.1:{port}/0"
+        finally:
+            server.terminate()

@@ -15,8 +15,6 @@ from pipelines import collect_garbage_rarely
 from services.engine import grade_due
 from services.loading import load_file
 from services.marts import refresh_marts
-from services.publishing import publish
-from services.session import open_session
 
 # The peers take minutes over more, and are at their fastest by then.
 MOST_FOR_PEERS = 1000
@@ -45,10 +43,8 @@ def whole_job(options: argparse.Namespace, file: Path, size: int) -> dict[str, f
 def stages(options: argparse.Namespace, file: Path, size: int) -> dict[str, float]:
     with (
         kit.mock_provider(options.kit, "--latency", options.latency) as url,
-        kit.temporary_project(kit.workload_settings(options.kit, url, options.provider, options.concurrency)) as folder,
-        open_session(folder) as session,
+        kit.published(kit.workload_settings(options.kit, url, options.provider, options.concurrency)) as session,
     ):
-        publish(session)
         refresh_marts(session.connection)
         __import__(options.provider)  # Like the peers' rates, these leave out start-up.
         collect_garbage_rarely()

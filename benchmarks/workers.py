@@ -4,47 +4,27 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from unittest import mock
 
-from baremo.readers.placement import Placement
 from benchmarks import kit, processes
 from pipelines.instance import instance_environment
 from resources.database import database_url
-from services.loading import load_file
-from services.publishing import publish
-from services.session import open_session
 from warehouse.connection import rows
-from warehouse.embedded import free_port
 
 LATENCY, CONCURRENCY, SIZE = "1", 16, 2000
-
-
-@contextmanager
-def redis() -> Iterator[str]:
-    port = free_port()
-    command = ["redis-server", "--port", str(port), "--bind", "127.0.0.1", "--save", ""]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stdout and any("Ready to accept" in line for line in server.stdout)
-            yield f"redis://127.0.0.1:{port}/0"
-        finally:
-            server.terminate()
 
 
 def measure(kit_folder: Path, workers: int) -> dict[str, float]:
     with ExitStack() as stack:
         url = stack.enter_context(kit.mock_provider(kit_folder, "--latency", LATENCY))
         settings = kit.workload_settings(kit_folder, url, concurrency=CONCURRENCY)
-        folder = stack.enter_context(kit.temporary_project(settings))
-        session = stack.enter_context(open_session(folder))
-        publish(session)
-        load_file(
-            session, kit.write_conversations(kit_folder, SIZE, folder / "a.jsonl"), Placement(session.project.settings)
-        )
-        shared = {"BAREMO_BROKER_URL": stack.enter_context(redis()), "BAREMO_DATABASE_URL": database_url(folder)}
+        session = stack.enter_context(kit.published(settings))
+        kit.load(session, kit_folder, SIZE)
+        folder = session.project.folder
+        broker = stack.enter_context(processes.redis())
+        shared = {"BAREMO_BROKER_URL": broker, "BAREMO_DATABASE_URL": database_url(folder)}
         stack.enter_context(mock.patch.dict(os.environ, shared | instance_environment(folder)))
         for _ in range(workers):
             stack.enter_context(processes.running(folder, "worker", until="Waiting"))

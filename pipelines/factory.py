@@ -23,6 +23,6 @@ def build_definitions(baremo: Baremo) -> Definitions:
     )
     if not broker.is_set():
         return definitions
-    from pipelines.workers import baremo_backlog, on_workers
+    from pipelines.workers import worker_definitions
 
-    return Definitions.merge(definitions, Definitions(jobs=[on_workers], sensors=[baremo_backlog]))
+    return Definitions.merge(definitions, worker_definitions())

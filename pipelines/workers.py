@@ -7,6 +7,7 @@ from dagster import (
     AssetMaterialization,
     Config,
     DefaultSensorStatus,
+    Definitions,
     DynamicOut,
     DynamicOutput,
     InputContext,
@@ -56,14 +57,14 @@ class NothingToStore(IOManager):
         pass
 
 
-@op(out=DynamicOut(), tags=_ON_OUR_QUEUE)
+@op(out=DynamicOut(io_manager_key="baremo_nothing"), tags=_ON_OUR_QUEUE)
 def baremo_call_workers(config: Crew) -> Iterator[DynamicOutput[None]]:
     for number in range(1, config.workers + 1):
         yield DynamicOutput(None, str(number))
 
 
 @op(tags=_ON_OUR_QUEUE)
-def baremo_grade_backlog(context: OpExecutionContext, baremo: ResourceParam[Baremo], call: None) -> None:
+def baremo_grade_backlog(context: OpExecutionContext, baremo: ResourceParam[Baremo], call: object) -> None:
     tally = Tally()
     with baremo.session() as session:
         grade_shift(session, list(GRADERS), tally, _SHIFT, patience=1)
@@ -77,7 +78,6 @@ def baremo_grade_backlog(context: OpExecutionContext, baremo: ResourceParam[Bare
     executor_def=celery_executor.configured(
         {"broker": {"env": broker.URL_VARIABLE}, "backend": {"env": broker.URL_VARIABLE}}
     ),
-    resource_defs={"io_manager": NothingToStore()},
     tags={"dagster/max_runtime": int(_LONGEST_RUN.total_seconds())},
 )
 def on_workers() -> None:
@@ -85,7 +85,7 @@ def on_workers() -> None:
     baremo_call_workers().map(baremo_grade_backlog)
 
 
-@sensor(job=on_workers, minimum_interval_seconds=5, default_status=DefaultSensorStatus.RUNNING)
+@sensor(job_name=on_workers.name, minimum_interval_seconds=5, default_status=DefaultSensorStatus.RUNNING)
 def baremo_backlog(context: SensorEvaluationContext, baremo: ResourceParam[Baremo]) -> Answer:
     """Puts every idle worker to work when an agent has a backlog."""
     answer = request(context, baremo, triggers.backlog_needs_workers, "There is no backlog.", on_workers.name)
@@ -102,3 +102,7 @@ def baremo_backlog(context: SensorEvaluationContext, baremo: ResourceParam[Barem
     if not workers:
         return SkipReason("No worker is idle. `baremo worker` starts one.")
     return RunRequest(run_config=RunConfig({"baremo_call_workers": Crew(workers=workers)}), tags=answer.tags)
+
+
+def worker_definitions() -> Definitions:
+    return Definitions(jobs=[on_workers], sensors=[baremo_backlog], resources={"baremo_nothing": NothingToStore()})

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.batch_provider import BatchProvider
-from tests.support.world import World
+from tests.support.world import World, miscounted
 from warehouse import embedded
 from warehouse.connection import connect
 from warehouse.migrate import migrate
@@ -21,13 +21,14 @@ settings.load_profile("seeded")
 pytest_plugins = ["tests.support.app"]
 
 _databases = count(1)
+_OWN_VARIABLES = ("BAREMO_DATABASE_URL", "BAREMO_PROJECT", "BAREMO_BROKER_URL")
 
 
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch):
     """No test sees the developer's keys, warehouse or Dagster."""
     for name in list(os.environ):
-        if name.startswith(("OPENAI_", "ANTHROPIC_", "DAGSTER_")) or name in ("BAREMO_DATABASE_URL", "BAREMO_PROJECT"):
+        if name.startswith(("OPENAI_", "ANTHROPIC_", "DAGSTER_")) or name in _OWN_VARIABLES:
             monkeypatch.delenv(name)
 
 
@@ -80,7 +81,8 @@ def world(tmp_path, new_database, provider, monkeypatch):
     world = World(tmp_path, url, provider)
     provider.now = world.clock.now
     yield world
-    world.db.close()
+    with world.db:
+        assert world.db.closed or miscounted(world.db) == []
 
 
 @pytest.fixture

@@ -1,11 +1,13 @@
 import os
 from datetime import UTC, datetime, timedelta
+from unittest import mock
 
 import pytest
 from dagster import (
     AssetKey,
     DagsterInstance,
     DagsterRun,
+    DagsterRunStatus,
     Definitions,
     RunRequest,
     asset,
@@ -13,8 +15,13 @@ from dagster import (
     build_sensor_context,
 )
 
+from pipelines.assets.grades import ON_DUTY
+from pipelines.cli.launching import project_instance
 from pipelines.factory import build_definitions
+from pipelines.history import prune_runs
 from pipelines.resources import Baremo
+from warehouse import duty
+from warehouse.duty import Duty
 
 
 @pytest.fixture
@@ -46,7 +53,8 @@ def test_the_sensors_take_a_dropped_file_to_the_marts_once_it_goes_quiet(world, 
         request = definitions.resolve_sensor_def(name)(context)
         if not isinstance(request, RunRequest):
             return None
-        return definitions.resolve_job_def("baremo_pipeline").execute_in_process(request.run_config, instance)
+        job = definitions.resolve_job_def(definitions.resolve_sensor_def(name).job_name)
+        return job.execute_in_process(request.run_config, instance)
 
     now = world.clock.now().timestamp()
     os.utime(world.write([world.row("visitor"), world.row("agent")], "inbox/today.jsonl"), (now, now))
@@ -61,9 +69,60 @@ def test_the_sensors_take_a_dropped_file_to_the_marts_once_it_goes_quiet(world, 
     world.clock.advance(minutes=29)
     assert tick("baremo_inbox") is tick("baremo_inactivity") is None
     world.clock.advance(minutes=1)
-    assert tick("baremo_inactivity").success
+    with duty.taking(world.db, Duty.MARTS):  # The pipeline leaves the marts to whoever is on duty.
+        assert tick("baremo_inactivity").success
+        assert tick("baremo_changes") is None
+    assert world.status() == "graded" and not world.rows("table baremo_analytics.fct_evaluations")
+    assert tick("baremo_changes").success
     assert world.value("select overall_score from baremo_analytics.fct_evaluations") == 60
-    assert tick("baremo_inactivity") is None
+    assert tick("baremo_inactivity") is tick("baremo_changes") is None
+
+
+def test_an_idle_day_starts_only_the_daily_retention(world, definitions):
+    world.load(world.chat() + world.chat("preview", is_test=True))
+    world.grade()
+    world.build_marts()
+    instance, started = DagsterInstance.ephemeral(), set()
+    for _ in range(8):
+        world.clock.advance(hours=3)
+        for each in definitions.sensors:
+            context = build_sensor_context(instance=instance, resources=definitions.resources)
+            started |= {each.name} if each.evaluate_tick(context).run_requests else set()
+        for each in definitions.schedules:
+            context = build_schedule_context(instance, resources=definitions.resources)
+            ticked = definitions.resolve_schedule_def(each.name).evaluate_tick(context)
+            started |= {each.name} if ticked.run_requests else set()
+    assert started == {"baremo_daily_retention"}
+
+
+def test_a_run_that_is_starting_holds_the_sensor_back_and_one_on_duty_lets_files_in(world, definitions):
+    world.clock.time = datetime.now(UTC) + timedelta(seconds=10)  # Dagster dates runs itself.
+    world.write(world.chat(), "inbox/today.jsonl")
+    instance = DagsterInstance.ephemeral()
+
+    def starts(name):
+        context = build_sensor_context(instance=instance, resources=definitions.resources)
+        return isinstance(definitions.resolve_sensor_def(name)(context), RunRequest)
+
+    world.clock.advance(seconds=20)
+    assert starts("baremo_inbox") and not starts("baremo_changes")
+    run = instance.add_run(DagsterRun("baremo_pipeline", status=DagsterRunStatus.STARTED))
+    assert not starts("baremo_inbox") and starts("baremo_changes")
+    instance.add_run_tags(run.run_id, {ON_DUTY: "grading"})
+    assert starts("baremo_inbox") and not starts("baremo_changes")
+
+
+def test_pruning_leaves_nothing_of_an_old_run_in_dagsters_tables(world):
+    def sizes():
+        names = ("runs", "run_tags", "event_logs", "asset_event_tags", "asset_check_executions")
+        return [world.value(f"select count(*) from baremo_dagster.{name}") for name in names]
+
+    assert world.command("run").code == 0
+    assert sizes()[0] == 1 and sizes()[-1]
+    world.clock.time = datetime.now(UTC) + timedelta(days=15)
+    with mock.patch.dict(os.environ), world.session() as session, project_instance(session) as instance:
+        prune_runs(instance, session, keep="")
+    assert sizes() == [0] * 5
 
 
 def test_everything_or_one_mart_can_be_materialized_and_no_change_is_lost(world, definitions):

@@ -1,10 +1,13 @@
 import json
+import random
+from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import date
 
 from resources import dbt
 from services.suggestions import merge_due
 from tests.support.world import OFFER
 from warehouse import changes
+from warehouse.connection import connect, value
 
 
 def contents(world):
@@ -53,6 +56,51 @@ def test_marts_follow_every_change_and_equal_a_full_rebuild(world, provider):
     world.db.execute("drop schema baremo_analytics cascade; create schema baremo_analytics")
     world.build_marts()
     assert contents(world) == incremental
+
+
+def test_a_change_adds_up_only_its_own_block_and_the_day_equals_a_rebuild(world, provider):
+    chance = random.Random(3)
+    provider.respond = lambda asked: asked.answer(c2={"points": chance.randrange(8)})
+    world.agent["evaluation"]["criteria"][1]["max"] = 7  # Sevenths round differently in each order of adding.
+    for first in (1, 500, 2000):
+        world.db.execute(f"alter table baremo_raw.conversations alter conversation_key restart with {first}")
+        world.load([row for number in range(first, first + 20) for row in world.chat(f"c{number}")])
+    world.grade()
+    world.build_marts()
+    world.clock.advance(minutes=1)
+    world.load(world.chat("c515", "Vuelvo"))
+    world.grade()
+    written = {result.unique_id.rpartition(".")[2]: result.rows for result in world.build_marts().results}
+    assert (written["sub_criteria"], world.value("select count(*) from baremo_grading.sub_criteria")) == (2, 6)
+    assert world.column("select graded from baremo_analytics.agg_criterion_daily") == [60, 60]
+
+    refreshed = contents(world)
+    world.db.execute("drop table baremo_grading.sub_criteria")
+    assert world.build_marts().conversations == 60
+    assert contents(world) == refreshed
+
+
+def test_a_reader_sees_each_mart_whole_during_a_refresh_and_an_upgrade(world):
+    world.load([row for number in range(30) for row in world.chat(f"c{number}")])
+    world.grade()
+    world.build_marts()
+    world.db.execute("create view public.mine as select * from baremo_analytics.fct_criterion_results")
+    counts = ", ".join(f"(select count(*) from baremo_analytics.{name})" for name in sorted(dbt.mart_names()))
+    query = f"select array[{counts}, (select count(*) from mine)]::text"
+    seen = {world.value(query)}
+    # Holds each swap open between its delete and its insert, where a reader could be caught.
+    world.db.execute("""
+        create function linger() returns trigger language plpgsql as 'begin perform pg_sleep(0.2); return null; end';
+        create trigger linger before insert on baremo_analytics.fct_criterion_results execute function linger()
+    """)
+    for change in (changes.note_everything, lambda db: db.execute("delete from baremo_grading.mart_build")):
+        change(world.db)
+        with ThreadPoolExecutor(1) as pool, connect(world.url) as reader:
+            build = pool.submit(world.build_marts)
+            while not wait([build], timeout=0.05).done:
+                seen.add(value(reader, query))
+            assert build.result().conversations == 30
+    assert len(seen) == 1
 
 
 def test_the_unit_tests_pass_and_the_data_tests_can_fail(world):

@@ -68,6 +68,17 @@ def run_command(*arguments):
             return Ran(stop.code or 0, output.getvalue())
 
 
+def miscounted(db):
+    """Where the counts that `baremo status` reads differ from the work itself. Checked after every test."""
+    state = "workspace, agent, grader, status, reason, is_stale"
+    query = f"""
+        select {state}, sum(count) from (
+            select {state}, count from baremo_grading.work_counts union all select {state}, -1 from baremo_grading.work
+        ) as both_sides group by {state} having sum(count) <> 0
+    """
+    return db.execute(query).fetchall()
+
+
 class World:
     """Edit `settings`, `judge`, `workspace` or `agent` freely: the file is written before each action."""
 
