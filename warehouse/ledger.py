@@ -218,9 +218,11 @@ def write_off(connection: Connection, workers: Collection[int]) -> None:
 
 def renew_history_allowance(connection: Connection) -> None:
     """Once no history is waiting, the next to be loaded gets a day's budget of its own."""
+    # In the order of the backlog's index, or Postgres may look for the first row by reading all work.
     connection.execute(f"""
-        delete from baremo_grading.history_spend as spend where not exists (
-            select from baremo_grading.work
+        delete from baremo_grading.history_spend as spend where (
+            select id from baremo_grading.work
             where status = 'waiting' and workspace = spend.workspace and priority = {Priority.HISTORY}
-        )
+            order by agent, last_message_at desc limit 1
+        ) is null
     """)

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from baremo.work import Priority, Work
 from warehouse import ledger
 from warehouse.connection import Connection, Lock, column, holders, holding, value
-from warehouse.work import COLUMNS, select_work, unlocked, update_work
+from warehouse.work import COLUMNS, WAITING, select_work, unlocked, update_work
 
-_DUE = "status = 'waiting' and due_at <= %(now)s and claimed_by is null"
+_FREE = "(claimed_by is null or claimed_by in (select worker from baremo_grading.dead_workers))"
+_DUE = f"status = 'waiting' and due_at <= %(now)s and {_FREE}"
 _OF_LANE = "workspace = %(workspace)s and agent = %(agent)s"
 _LIVE = f"priority = {Priority.LIVE}"
 _BACKLOG = f"priority > {Priority.LIVE}"
@@ -37,15 +38,16 @@ def enlisted(connection: Connection) -> Iterator[int]:
         connection.execute("delete from baremo_grading.workers where worker = %s", [worker])
 
 
-def free_dead_workers(connection: Connection) -> None:
+def free_dead_workers(connection: Connection) -> bool:
+    """Void their claims and write off their reservations. Returns whether there were any."""
+    query = f"""
+        with dead as (delete from baremo_grading.workers where worker in ({_DEAD_WORKERS}) returning worker)
+        insert into baremo_grading.dead_workers select worker from dead returning worker
+    """
     with connection.transaction():
-        dead = column(
-            connection,
-            f"delete from baremo_grading.workers where worker in ({_DEAD_WORKERS}) returning worker",
-        )
-        if dead:
-            connection.execute("update baremo_grading.work set claimed_by = null where claimed_by = any(%s)", [dead])
+        if dead := column(connection, query):
             ledger.write_off(connection, dead)
+    return bool(dead)
 
 
 def any_dead_worker(connection: Connection) -> bool:
@@ -84,7 +86,7 @@ def due_lanes(
 
 
 def count_due(connection: Connection, now: datetime, graders: list[str]) -> int:
-    query = f"select count(*) from baremo_grading.work where {_DUE} and grader = any(%(graders)s)"
+    query = f"select count(*) from baremo_grading.work where {WAITING} and {_DUE} and grader = any(%(graders)s)"
     return int(value(connection, query, {"now": now, "graders": graders}))
 
 
@@ -116,7 +118,7 @@ def claim(
 
 def claim_one(connection: Connection, worker: int, work_id: int) -> list[Work]:
     """For someone who is waiting on the answer: whether or not it is due, unless another worker has it."""
-    free = unlocked("id = %(id)s and status = 'waiting' and claimed_by is null")
+    free = unlocked(f"id = %(id)s and status = 'waiting' and {_FREE}")
     query = f"update baremo_grading.work set claimed_by = %(worker)s where {free} returning {COLUMNS}"
     return [Work(*row) for row in connection.execute(query, {"worker": worker, "id": work_id})]
 
@@ -130,7 +132,7 @@ def claim_replied(connection: Connection, worker: int, graders: list[str], limit
     """Work whose reply has come back from a batch. It has been paid for, so it is claimed whatever its status."""
     free = unlocked(
         "id in (select work_id from baremo_grading.batch_replies where grader = any(%(graders)s) "
-        "order by work_id limit %(limit)s) and claimed_by is null"
+        f"order by work_id limit %(limit)s) and {_FREE}"
     )
     query = f"update baremo_grading.work set claimed_by = %(worker)s where {free} returning {COLUMNS}"
     return [Work(*row) for row in connection.execute(query, {"worker": worker, "graders": graders, "limit": limit})]
@@ -164,7 +166,7 @@ def explain_hold(connection: Connection, lane: Lane, reason: str, detail: str | 
     """Does nothing if a change of settings has lifted the hold since."""
     parameters = lane._asdict() | {"reason": reason, "detail": detail, "now": now}
     if connection.execute(f"update baremo_grading.holds set since = %(now)s where {_OF_LANE}", parameters).rowcount:
-        unmarked = f"{_OF_LANE} and {_DUE} and reason <> %(reason)s"
+        unmarked = f"{_OF_LANE} and {WAITING} and {_DUE} and reason <> %(reason)s"
         update_work(connection, "reason = %(reason)s, detail = %(detail)s", unlocked(unmarked), parameters)
 
 
@@ -178,7 +180,7 @@ def hold_backlog(connection: Connection, lane: Lane, reason: str, detail: str | 
         """,
         parameters,
     )
-    unmarked = f"{_OF_LANE} and {_BACKLOG} and status = 'waiting' and claimed_by is null and reason = 'queued'"
+    unmarked = f"{_OF_LANE} and {_BACKLOG} and status = 'waiting' and {_FREE} and reason = 'queued'"
     update_work(connection, "reason = %(reason)s, detail = %(detail)s", unlocked(unmarked), parameters)
 
 
@@ -203,7 +205,7 @@ def skip_history(connection: Connection, workspace: str) -> int:
         "status = 'skipped', reason = 'needs_backfill', detail = null, due_at = null",
         unlocked(
             f"status = 'waiting' and workspace = %(workspace)s and priority = {Priority.HISTORY} "
-            "and claimed_by is null and due_at is not null"
+            f"and {_FREE} and due_at is not null"
         ),
         {"workspace": workspace},
     )

@@ -13,6 +13,8 @@ from warehouse.connection import Connection, Row, value
 COLUMNS = ", ".join(Work.__struct_fields__)
 _WRITTEN = [name for name in Work.__struct_fields__ if name != "id"]
 _CHANGING = _WRITTEN[4:]
+# Spelled out so that Postgres reads the two indexes of waiting work, and not all work.
+WAITING = f"status = 'waiting' and (priority = {Priority.LIVE} or priority > {Priority.LIVE})"
 
 
 @dataclass(frozen=True)
@@ -30,9 +32,10 @@ _SELECTED = """
     work.workspace = coalesce(%(workspace)s, work.workspace)
     and work.agent = coalesce(%(agent)s, work.agent)
     and work.grader = coalesce(%(grader)s, work.grader)
-    and (%(conversation_id)s::text is null or work.conversation_key in (
-        select conversation_key from baremo_raw.conversations where conversation_id = %(conversation_id)s
-    ))
+    and (%(conversation_id)s::text is null or work.conversation_key = any(array(
+        select conversation_key from baremo_raw.conversations
+        where conversation_id = %(conversation_id)s and workspace = any(array(select name from baremo_raw.workspaces))
+    )))
     and (%(since)s::date is null or work.last_message_at >= %(since)s::timestamp at time zone (
         select timezone from baremo_raw.workspaces where name = work.workspace
     ))
@@ -83,18 +86,18 @@ def update_work(connection: Connection, updates: str, condition: str, parameters
 
 def unlocked(condition: str) -> str:
     """Leaves out the rows that a load has locked. It plans those itself, and waiting could deadlock."""
-    return f"id in (select id from baremo_grading.work where {condition} for no key update skip locked)"
+    return f"id = any(array(select id from baremo_grading.work where {condition} for no key update skip locked))"
 
 
 def wake(connection: Connection, workspace: str, now: datetime) -> None:
     """Have all that waits for a time planned again, since the settings behind that time have changed."""
     connection.execute("delete from baremo_grading.holds where workspace = %s", [workspace])
-    condition = "status = 'waiting' and workspace = %(workspace)s and due_at > %(now)s"
+    condition = f"{WAITING} and workspace = %(workspace)s and due_at > %(now)s"
     update_work(connection, "due_at = %(now)s", condition, {"workspace": workspace, "now": now})
 
 
 def wake_after_trouble(connection: Connection, now: datetime) -> None:
-    condition = "status = 'waiting' and due_at > %(now)s and reason = any(%(reasons)s)"
+    condition = f"{WAITING} and due_at > %(now)s and reason = any(%(reasons)s)"
     update_work(connection, "due_at = %(now)s", unlocked(condition), {"now": now, "reasons": list(JUDGE_TROUBLE)})
 
 
@@ -122,7 +125,7 @@ def stop_waiting(connection: Connection, selection: Selection) -> int:
         reason = case when grade_id is null or is_stale then 'disabled' end,
         detail = null, due_at = null, is_backfill = false, use_batch = null
         """,
-        f"status = 'waiting' and {_SELECTED}",
+        f"{WAITING} and {_SELECTED}",
         asdict(selection),
     )
 
@@ -177,7 +180,7 @@ def request_backfill(
 
 def sample_due(connection: Connection, now: datetime, size: int) -> list[tuple[int, list[Work]]]:
     """For each kind of due work, how much there is and a uniform sample of it."""
-    due = "status = 'waiting' and due_at <= %(now)s"
+    due = f"{WAITING} and due_at <= %(now)s"
     kinds = connection.execute(
         f"select workspace, agent, grader, priority, count(*) from baremo_grading.work where {due} "
         "group by 1, 2, 3, 4 order by 1, 2, 3, 4",
