@@ -9,7 +9,7 @@ from baremo.calls import Json, Outcome, Reply, Request
 from baremo.prices import Usage
 from baremo.text import parse_json
 from resources.judges.errors import connection_reply, status_reply
-from resources.judges.profile import Profile
+from resources.judges.profile import CONNECT_SECONDS, Profile
 
 _STOPS = {
     "max_tokens": Outcome.TRUNCATED,
@@ -42,7 +42,7 @@ def client_options(profile: Profile) -> Json:
     return {
         "api_key": profile.key or "none",
         "base_url": address and address.rstrip("/").removesuffix("/v1"),
-        "timeout": anthropic.Timeout(profile.settings.timeout_seconds, connect=10),
+        "timeout": anthropic.Timeout(profile.settings.timeout_seconds, connect=CONNECT_SECONDS),
         "max_retries": 0,  # The engine retries, so that every call enters the ledger.
         "open_telemetry": False,
     }

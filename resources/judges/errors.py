@@ -13,6 +13,7 @@ from baremo.text import shorten, storable
 # What reading an answer of the wrong shape raises.
 MISREAD = (ValueError, LookupError, TypeError, AttributeError)
 NOT_THIS_API = Reply(Outcome.UNAVAILABLE, "The server's answer is not this API's. Check `base_url`.", None)
+TIMED_OUT = Reply(Outcome.UNAVAILABLE, "No whole answer within `timeout_seconds`.", None, timed_out=True)
 LOST = Reply(Outcome.UNAVAILABLE, "The provider has no result for this call of its batch.", None)
 
 _NO_MONEY = re.compile(r"insufficient_quota|credit.balance|spend_limit|usage_limit_exceeded", re.I)

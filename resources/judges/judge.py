@@ -10,8 +10,8 @@ from typing import Protocol
 
 from baremo.caching import Breakpoints
 from baremo.calls import TROUBLE, Outcome, Reply, Request
-from resources.judges.errors import MISREAD, NOT_THIS_API, fit_to_store
-from resources.judges.profile import Profile
+from resources.judges.errors import MISREAD, NOT_THIS_API, TIMED_OUT, fit_to_store
+from resources.judges.profile import CONNECT_SECONDS, Profile
 from resources.judges.throttle import Throttle
 
 # By name, so that only the SDK in use is imported.
@@ -40,12 +40,14 @@ class Judge:
         self.breakpoints = profile.cache and Breakpoints(profile.cache)
         self._provider: Provider | None = None
 
-    async def ask(self, request: Request, is_wanted: Callable[[], bool] = lambda: True) -> Reply:
+    async def ask(
+        self, request: Request, is_wanted: Callable[[], bool] = lambda: True, can_wait: bool = False
+    ) -> Reply:
         """`is_wanted` is asked after the wait for a place, so that queued calls can be dropped unpaid."""
         cache = self.breakpoints if self.breakpoints and self.breakpoints.terms.covers(request.system) else None
         if cache:
             cache.expect(request.system)
-        entry_pass = await self.throttle.enter()
+        entry_pass = await self.throttle.enter(can_wait)
         reply = Reply(Outcome.UNSENT)
         try:
             if cache and await self._is_worth_caching(cache, request.system):
@@ -75,7 +77,11 @@ class Judge:
             self._provider = pkgutil.resolve_name(PROVIDERS[self.profile.settings.provider])(self.profile)
         started = time.perf_counter()
         try:
-            reply = await self._provider.ask(request)
+            # The SDKs time each read, so a server that sends a byte now and then would hold the call for ever.
+            async with asyncio.timeout(CONNECT_SECONDS + self.profile.settings.timeout_seconds):
+                reply = await self._provider.ask(request)
+        except TimeoutError:
+            reply = TIMED_OUT
         except MISREAD:
             reply = NOT_THIS_API
         limits = self.profile.limits

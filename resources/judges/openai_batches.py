@@ -13,7 +13,7 @@ from baremo.text import parse_json
 from resources.judges.batch_api import CLOCK_SKEW, EXPIRED, LOOK_SECONDS, Found, Results
 from resources.judges.errors import LOST, MISREAD, NOT_THIS_API, status_reply
 from resources.judges.openai_chat import chat_body, read_chat
-from resources.judges.profile import Profile
+from resources.judges.profile import CONNECT_SECONDS, Profile
 
 _ENDPOINT: Final = "/v1/chat/completions"
 _ENDED = ("completed", "failed", "expired", "cancelled")
@@ -27,7 +27,7 @@ class OpenAIBatches:
         self.client = openai.OpenAI(
             api_key=profile.key or "none",
             base_url=profile.settings.base_url,
-            timeout=openai.Timeout(profile.settings.timeout_seconds, connect=10),
+            timeout=openai.Timeout(profile.settings.timeout_seconds, connect=CONNECT_SECONDS),
             max_retries=0,
         )
 

@@ -7,7 +7,7 @@ from baremo.calls import Json, Outcome, Reply, Request
 from baremo.prices import Usage
 from baremo.text import parse_json
 from resources.judges.errors import connection_reply, status_reply
-from resources.judges.profile import Profile
+from resources.judges.profile import CONNECT_SECONDS, Profile
 
 
 class OpenAIChat:
@@ -18,7 +18,7 @@ class OpenAIChat:
         self.client = openai.AsyncOpenAI(
             api_key=profile.key or "none",
             base_url=base_url or profile.settings.base_url,
-            timeout=openai.Timeout(profile.settings.timeout_seconds, connect=10),
+            timeout=openai.Timeout(profile.settings.timeout_seconds, connect=CONNECT_SECONDS),
             max_retries=0,  # The engine retries, so that every call enters the ledger.
             http_client=openai.DefaultAioHttpClient(),
         )

@@ -17,6 +17,7 @@ from baremo.project import JudgeSettings
 DEFAULT_CONTEXT_TOKENS = 100_000
 OLLAMA_CONTEXT_TOKENS = 16_384
 THINKING_TOKENS = 3_000
+CONNECT_SECONDS = 10
 
 _KEY_VARIABLES = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
 _OFFICIAL_HOSTS = ("api.openai.com", "api.anthropic.com")

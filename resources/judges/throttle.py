@@ -13,16 +13,17 @@ class Throttle:
         self.limit = float(ceiling)
         self._in_flight = 0
         self._cuts = 0
-        self._waiting: deque[asyncio.Future[None]] = deque()
+        self._first: deque[asyncio.Future[None]] = deque()
+        self._later: deque[asyncio.Future[None]] = deque()
 
     @property
     def has_backlog(self) -> bool:
-        return len(self._waiting) * 2 >= self.limit
+        return (len(self._first) + len(self._later)) * 2 >= self.limit
 
-    async def enter(self) -> int:
-        """Wait for a place, in order of arrival. Returns a pass to hand to `leave`."""
+    async def enter(self, can_wait: bool) -> int:
+        """Wait for a place, in order of arrival but for those that can wait. Returns a pass to hand to `leave`."""
         place = asyncio.get_running_loop().create_future()
-        self._waiting.append(place)
+        (self._later if can_wait else self._first).append(place)
         self._admit()
         await place
         return self._cuts
@@ -38,8 +39,8 @@ class Throttle:
         self._admit()
 
     def _admit(self) -> None:
-        while self._waiting and self._in_flight < int(self.limit):
-            place = self._waiting.popleft()
+        while (waiting := self._first or self._later) and self._in_flight < int(self.limit):
+            place = waiting.popleft()
             if not place.cancelled():
                 self._in_flight += 1
                 place.set_result(None)

@@ -11,7 +11,7 @@ from datetime import datetime
 
 from baremo.clock import Clock
 from baremo.graders import GRADERS
-from baremo.work import Work
+from baremo.work import Priority, Work
 from services.batches.collecting import collect_due
 from services.engine.desk import Desk
 from services.engine.files import read_files
@@ -64,7 +64,7 @@ async def _make_calls(desk: Desk, clock: Clock, on_progress: Callable[[Tally], N
         if job.pause:
             await clock.sleep(job.pause)
         if job.request:
-            job.reply = await job.judge.ask(job.request, lambda: send(job))
+            job.reply = await job.judge.ask(job.request, lambda: send(job), job.work.priority != Priority.LIVE)
         else:
             job.uploads = await read_files(desk.hand.session.project, job.judging.case.conversation, clock.now())
         back.append(job)

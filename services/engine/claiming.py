@@ -24,7 +24,7 @@ class Claimer:
         self.served: set[Lane] = set()
         self._rounds = 0
 
-    def claim(self) -> None:
+    def claim(self, with_backlog: bool) -> None:
         hand = self.hand
         self._rounds += 1
         if self.only:
@@ -42,7 +42,7 @@ class Claimer:
         for lane, is_live in queue.due_lanes(hand.connection, hand.now, self.graders):
             if (
                 lane not in hand.tally.stops
-                and (is_live or lane not in hand.postponed)
+                and (is_live or (with_backlog and lane not in hand.postponed))
                 and lane.workspace not in hand.short_of_funds
                 and (judge := self._judge(lane))
             ):

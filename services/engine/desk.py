@@ -36,7 +36,7 @@ class Desk:
         if self._exchanges % _SWEEP_EVERY == 0:
             queue.free_dead_workers(connection)
         self._exchanges += 1
-        with connection.transaction():
+        with hand.tally.undone_on_error(), connection.transaction():
             if catalog.count_versions(connection) != sum(map(len, hand.catalog.versions.values())):
                 hand.catalog = hand.session.catalog()
             for job in replied:
@@ -50,8 +50,8 @@ class Desk:
                 self._replies.read()
             hand.hand_back()
             deferred = len(hand.endings)
-            if not had_replies:  # They come first, so that the next round of all of them goes in one batch.
-                self.claimer.claim()
+            # The backlog waits for the replies, so that the next round of all of them goes in one batch.
+            self.claimer.claim(with_backlog=not had_replies)
             ledger.lock_budgets(connection)
             ledger.settle(connection, calls)
             ready, to_batch = self._funder.fund()
@@ -62,6 +62,8 @@ class Desk:
             hand.tally.ungraded["skipped", "needs_backfill"] += queue.skip_history(connection, workspace)
         ready, hand.unread = ready + hand.unread, []
         has_more = had_replies or bool(to_batch) or len(hand.endings) > deferred
+        if not (has_more or hand.jobs):  # One that died beside this one leaves it the rest.
+            has_more = queue.free_dead_workers(connection)
         if not hand.is_interrupted:
             self._submit(is_last=not (has_more or hand.jobs))
         return ready, has_more or self._replies.are_waiting

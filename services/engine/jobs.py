@@ -1,6 +1,8 @@
 """What the engine holds while it works."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
@@ -88,6 +90,23 @@ class Tally:
             self.input_tokens += call.input_tokens or 0
             self.output_tokens += call.output_tokens or 0
             self.cost_usd += call.cost_usd or 0
+
+    @contextmanager
+    def undone_on_error(self) -> Iterator[None]:
+        """Grades that were not committed do not count. Their calls do, since they were made."""
+        before = self.graded.copy(), self.reused, self.ungraded.copy()
+        try:
+            yield
+        except Exception:
+            self.graded, self.reused, self.ungraded = before
+            raise
+
+    def carry_on_from(self, earlier: "Tally") -> None:
+        """Count what an attempt that was cut short had done. What it left undone will be met again."""
+        self.graded += earlier.graded
+        self.ungraded += Counter({key: count for key, count in earlier.ungraded.items() if key[0] == "failed"})
+        for name in ("reused", "calls", "input_tokens", "output_tokens", "cost_usd", "batched"):
+            setattr(self, name, getattr(self, name) + getattr(earlier, name))
 
     @property
     def handled(self) -> int:
