@@ -15,7 +15,7 @@ from warehouse import catalog, changes, work
 from warehouse.connection import Connection, Lock, lock_until_commit
 
 
-@dataclass(frozen=True)
+@dataclass
 class Session:
     project: Project
     connection: Connection
@@ -24,14 +24,21 @@ class Session:
     def catalog(self) -> Catalog:
         return catalog.read_catalog(self.connection, self.project.settings)
 
+    def reconnect(self) -> None:
+        """Only for one from `open_session`. What the old connection had locked is free."""
+        self.connection.close()
+        self.connection = open_warehouse(self.project.folder)
+
 
 @contextmanager
 def open_session(folder: Path, clock: Clock | None = None) -> Iterator[Session]:
     project = read_project(folder)
-    with open_warehouse(project.folder) as connection:
-        session = Session(project, connection, clock or Clock())
+    session = Session(project, open_warehouse(project.folder), clock or Clock())
+    try:
         apply_operating_settings(session)
         yield session
+    finally:
+        session.connection.close()
 
 
 def apply_operating_settings(session: Session) -> None:

@@ -18,6 +18,29 @@ Row = dict[str, Any]
 
 OLDEST_POSTGRES = 15
 
+# Each end gives the other up after a minute of silence. By default a vanished machine keeps its locks for two hours.
+_CLIENT_SETTINGS = {
+    "application_name": "baremo",
+    "connect_timeout": 10,
+    "keepalives_idle": 30,
+    "keepalives_interval": 10,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 60_000,
+}
+_SERVER_SETTINGS = {
+    "tcp_keepalives_idle": 30,
+    "tcp_keepalives_interval": 10,
+    "tcp_keepalives_count": 3,
+    "tcp_user_timeout": 60_000,
+    "idle_session_timeout": 0,  # A connection may sit idle to hold a lock.
+    "jit": "off",
+}
+# Not every platform and build has these.
+_OPTIONAL_SETTINGS = {
+    "client_connection_check_interval": 500,  # Or a killed client's statement runs on, and holds its locks.
+    "default_toast_compression": "lz4",
+}
+
 
 class Lock(IntEnum):
     """The first half of each advisory lock's key."""
@@ -36,6 +59,7 @@ class Lock(IntEnum):
     TRIAL = 0x42520030
     BATCHES = 0x42520B00
     LABELS = 0x42520070
+    RUN = 0x42520080
 
 
 def connection_settings(url: str) -> Row:
@@ -49,7 +73,7 @@ def connection_settings(url: str) -> Row:
 
 
 def connect(url: str) -> Connection:
-    settings: Row = {"connect_timeout": 10, "application_name": "baremo"} | connection_settings(url)
+    settings: Row = _CLIENT_SETTINGS | connection_settings(url)
     try:
         # Tables grow by orders of magnitude within one run, so a cached plan would soon be a bad one.
         connection = psycopg.connect(**settings, autocommit=True, prepare_threshold=None)
@@ -61,10 +85,24 @@ def connect(url: str) -> Connection:
         raise UserError(f"Baremo needs Postgres {OLDEST_POSTGRES} or later. Upgrade the server.")
     set_json_dumps(msgspec.json.encode, connection)
     set_json_loads(msgspec.json.decode, connection)
-    connection.execute("set timezone = 'UTC'; set jit = off; set client_encoding = 'UTF8'")
-    with suppress(psycopg.errors.InvalidParameterValue):  # Not every build has it.
-        connection.execute("set default_toast_compression = lz4")
+    required = _SERVER_SETTINGS | {"timezone": "UTC", "client_encoding": "UTF8"}
+    connection.execute("; ".join(f"set {name} = '{setting}'" for name, setting in required.items()))
+    for name, setting in _OPTIONAL_SETTINGS.items():
+        with suppress(psycopg.errors.InvalidParameterValue):
+            connection.execute(f"set {name} = '{setting}'")
     return connection
+
+
+def server_options(connection: Connection) -> str:
+    """As libpq's `options`, for another driver to connect as this one has."""
+    query = "select string_agg(format('-c %%s=%%s', name, current_setting(name)), ' ') from unnest(%s::text[]) as name"
+    return f"{connection.info.options} {value(connection, query, [[*_SERVER_SETTINGS, *_OPTIONAL_SETTINGS]])}"
+
+
+def is_lost(connection: Connection) -> bool:
+    with suppress(psycopg.Error):
+        connection.execute("")
+    return connection.closed
 
 
 def rows(connection: Connection, query: str, parameters: Any = None) -> list[Row]:
@@ -100,6 +138,10 @@ def holding(connection: Connection, lock: Lock, key: int = 0) -> Iterator[None]:
     finally:
         if not connection.closed:
             connection.execute("select pg_advisory_unlock(%s::integer, %s::integer)", [lock.value, key])
+
+
+def share_until_closed(connection: Connection, lock: Lock, key: int) -> None:
+    connection.execute("select pg_advisory_lock_shared(%s::integer, %s::integer)", [lock.value, key])
 
 
 def holders(lock: Lock) -> str:

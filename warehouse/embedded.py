@@ -6,6 +6,7 @@ import secrets
 import shutil
 import socket
 import subprocess
+import time
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ log_min_error_statement = panic
 log_error_verbosity = terse
 log_checkpoints = off
 """
+_SETTLE_SECONDS = 60
 
 
 def home() -> Path:
@@ -64,8 +66,14 @@ def server_folder(project: Path) -> Path:
 def start(folder: Path) -> str:
     """Start the server unless it is running, and return its URL."""
     with FileLock(_lock_file(folder)):
+        deadline = time.monotonic() + _SETTLE_SECONDS
+        while _is_running(folder) and _status(folder) != "ready" and time.monotonic() < deadline:
+            time.sleep(0.1)  # It is starting, recovering from a crash or shutting down.
         if not _is_running(folder):
             _start(folder)
+        # The server's own word, since someone else may have started it.
+        if (port := _pid_file_line(folder, 4)) and port != _read(folder / "port"):
+            (folder / "port").write_text(port)
         if not (folder / "ready").exists():
             with connect(_url(folder, "postgres")) as connection:
                 if not value(connection, "select 1 from pg_database where datname = 'baremo'"):
@@ -109,16 +117,7 @@ def _start(folder: Path) -> None:
         _initialise(folder)
     # The same port each time where possible, since BI tools remember it.
     port = free_port(int(_read(folder / "port") or 0))
-    (folder / "port").write_text(str(port))
-    _run(
-        folder,
-        "pg_ctl",
-        "start",
-        "--wait",
-        f"--pgdata={data}",
-        f"--log={folder / 'log'}",
-        f"--options=-p {port}",
-    )
+    _run(folder, "pg_ctl", "start", "--wait", f"--pgdata={data}", f"--log={folder / 'log'}", f"--options=-p {port}")
 
 
 def _initialise(folder: Path) -> None:
@@ -139,12 +138,19 @@ def _initialise(folder: Path) -> None:
 
 
 def _is_running(folder: Path) -> bool:
-    pid = (_read(folder / "data" / "postmaster.pid") or "").partition("\n")[0]
     try:
-        process = psutil.Process(int(pid))
+        process = psutil.Process(int(_pid_file_line(folder, 1)))
         return process.status() != psutil.STATUS_ZOMBIE and str(folder / "data") in process.cmdline()
     except (ValueError, psutil.Error):
         return False
+
+
+def _status(folder: Path) -> str:
+    return _pid_file_line(folder, 8)
+
+
+def _pid_file_line(folder: Path, number: int) -> str:
+    return "".join((_read(folder / "data" / "postmaster.pid") or "").splitlines()[number - 1 : number])
 
 
 def _run(folder: Path, program: str, *arguments: str) -> None:

@@ -1,15 +1,20 @@
 """Runs the Dagster job in this process, on the project's instance, so that the run shows in the UI."""
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
-from dagster import DagsterInstance
+from dagster import DagsterInstance, ExecuteInProcessResult
 
 from baremo.calls import Json
+from baremo.errors import Unavailable
 from baremo.text import counted, usd
 from baremo.work import REASONS
 from pipelines.cli.ingesting import Inputs, show_load
+from pipelines.cli.restarts import through_restarts
 from pipelines.cli.terminal import Activity, complain, say
 from pipelines.instance import instance_environment
 from pipelines.observer import Observer
@@ -21,7 +26,8 @@ from services.notifying import Delivery
 from services.sampling import Draw
 from services.session import Session
 from services.trials.running import TrialTally
-from warehouse.connection import Lock, holding
+from warehouse import run_storage
+from warehouse.connection import Connection, is_lost
 
 
 class Outcome(Observer):
@@ -39,6 +45,7 @@ class Outcome(Observer):
         self.went_wrong |= report.went_wrong
 
     def grading(self, tally: Tally) -> None:
+        tally.carry_on_from(self.tally)
         self.tally = tally
 
     def sampled(self, draws: list[Draw]) -> None:
@@ -85,21 +92,9 @@ def launch(session: Session, inputs: Inputs) -> Outcome:
 
 
 def execute(session: Session, job_name: str, ops: Json) -> Outcome:
-    with Activity() as activity, project_instance(session) as instance:
-        activity.show("Starting")
-        from pipelines.factory import build_definitions
-
+    with Activity() as activity:
         outcome = Outcome(activity)
-        job = build_definitions(Baremo(session.project.folder, session.clock, outcome)).resolve_job_def(job_name)
-        result = job.execute_in_process(
-            {
-                "ops": ops,
-                "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
-            },
-            instance,
-            raise_on_error=False,
-            tags={"baremo/cause": "command line"},
-        )
+        result = through_restarts(session, partial(_run_job, job_name=job_name, ops=ops, outcome=outcome))
     for event in result.get_step_failure_events():
         error = event.step_failure_data.error
         message = (error.cause or error).message.partition(": ")[2].strip() if error else ""
@@ -109,10 +104,48 @@ def execute(session: Session, job_name: str, ops: Json) -> Outcome:
     return outcome
 
 
+def _run_job(session: Session, job_name: str, ops: Json, outcome: Outcome) -> ExecuteInProcessResult:
+    outcome.working("Starting")
+    from pipelines.factory import build_definitions
+
+    job = build_definitions(Baremo(session.project.folder, session.clock, outcome)).resolve_job_def(job_name)
+    with project_instance(session) as instance:
+        _drop_events_once_lost(instance, session.connection)
+        result = job.execute_in_process(
+            {"ops": ops, "loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
+            instance,
+            raise_on_error=False,
+            tags={"baremo/cause": "command line"},
+        )
+    if is_lost(session.connection):
+        raise Unavailable("Postgres went away during the run.")
+    return result
+
+
+def _drop_events_once_lost(instance: DagsterInstance, connection: Connection) -> None:
+    """The job will be run again. Dagster would spend seconds on each event, and print each failure."""
+    store = instance.handle_new_event
+
+    def store_unless_lost(*arguments: Any, **options: Any) -> None:
+        try:
+            if not is_lost(connection):
+                store(*arguments, **options)
+        except Exception:
+            if not is_lost(connection):
+                raise
+
+    instance.handle_new_event = store_unless_lost  # type: ignore[method-assign]
+
+
+def _is_no_retry_notice(record: logging.LogRecord) -> bool:
+    return not str(record.msg).startswith("Retrying failed database connection")
+
+
 @contextmanager
 def project_instance(session: Session) -> Iterator[DagsterInstance]:
-    os.environ.update(instance_environment(session.project.folder))
-    with holding(session.connection, Lock.MIGRATIONS):  # Dagster makes its tables on first use, with no lock.
+    logging.getLogger().addFilter(_is_no_retry_notice)
+    with run_storage.setting_up(session.connection):
+        os.environ.update(instance_environment(session.project.folder))
         instance = DagsterInstance.get()
     with instance:
         # Otherwise each event opens connections of its own.

@@ -10,6 +10,7 @@ from baremo.project_folder import read_project
 from baremo.text import counted
 from pipelines.cli import drafts, summary
 from pipelines.cli.ingesting import Inputs, load_all, show_load
+from pipelines.cli.restarts import through_restarts
 from pipelines.cli.terminal import confirm, say, table, usd
 from resources import expectations
 from services import publishing, regrading, sampling
@@ -42,7 +43,7 @@ def run(
             return published
 
         if not (dry_run or regrade):
-            return max(drafts.publish_new_agents(session), run_pipeline(session, inputs, hint))
+            return max(through_restarts(session, drafts.publish_new_agents), run_pipeline(session, inputs, hint))
         # The estimate, and the backfill, must cover these files too.
         with session.connection.transaction(force_rollback=True) if dry_run else nullcontext():
             reports = load_all(session, inputs)
@@ -126,11 +127,15 @@ def agree(session: Session, queue_work: Callable[[], object], dry_run: bool, yes
 
 
 def run_pipeline(session: Session, inputs: Inputs, hint: bool = True) -> int:
-    regrading.try_judges_again(session)
-    if inputs.files or count_due(session.connection, session.clock.now(), list(GRADERS)) >= FEWEST_RESULTS:
-        expectations.warm_up()
+    through_restarts(session, partial(_get_ready, inputs=inputs))
     from pipelines.cli.launching import launch
 
     outcome = launch(session, inputs)
-    summary.show(session, outcome.tally, outcome.marts_built, hint)
+    through_restarts(session, lambda session: summary.show(session, outcome.tally, outcome.marts_built, hint))
     return int(outcome.went_wrong)
+
+
+def _get_ready(session: Session, inputs: Inputs) -> None:
+    regrading.try_judges_again(session)
+    if inputs.files or count_due(session.connection, session.clock.now(), list(GRADERS)) >= FEWEST_RESULTS:
+        expectations.warm_up()
