@@ -2,8 +2,7 @@
 
 import os
 import shutil
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
@@ -17,7 +16,7 @@ from psycopg.pq import Conninfo
 
 from baremo.errors import Unavailable
 from baremo.text import digest, parse_json
-from warehouse.connection import Connection
+from warehouse.connection import Connection, server_options
 from warehouse.tables import MARTS
 
 DBT_PROJECT = Path(__file__).parents[1] / "dbt_project"
@@ -103,8 +102,19 @@ def invoke(connection: Connection, arguments: Sequence[str]) -> list[NodeResult]
     for node in (*manifest.nodes.values(), *manifest.sources.values()):
         node.database = connection.info.dbname
     manifest.build_flat_graph()
-    with tempfile.TemporaryDirectory(prefix="baremo-dbt-") as target, _environment(_profile(connection)):
-        results = _invoke([*arguments, "--no-write-json"], Path(target), manifest)
+
+    def check_lock(event: Any) -> None:
+        """A restart of Postgres frees the caller's lock. dbt would reconnect, and build beside whoever has it next."""
+        if event.info.name == "NodeExecuting":
+            connection.execute("")
+
+    # One folder for each database, so that those of killed builds cannot pile up.
+    target = manifest_path().parents[1] / f"target-{digest(connection.info.dsn)}"
+    try:
+        with _environment(_profile(connection)):
+            results = _invoke([*arguments, "--no-write-json"], target, manifest, check_lock)
+    finally:
+        shutil.rmtree(target, ignore_errors=True)
     return [
         NodeResult(
             result.node.unique_id,
@@ -118,7 +128,7 @@ def invoke(connection: Connection, arguments: Sequence[str]) -> list[NodeResult]
     ]
 
 
-def _invoke(arguments: list[str], target: Path, manifest: Any) -> Any:
+def _invoke(arguments: list[str], target: Path, manifest: Any, *callbacks: Callable[[Any], None]) -> Any:
     with _environment(_NO_TRACKING):
         from dbt.cli.main import dbtRunner
 
@@ -130,7 +140,7 @@ def _invoke(arguments: list[str], target: Path, manifest: Any) -> Any:
         }
         options = [f"--{name}={path}" for name, path in paths.items()]
         options += ["--profile=baremo", "--target=warehouse", "--log-level=none", "--log-level-file=none"]
-        outcome = dbtRunner(manifest).invoke([*arguments, *options])
+        outcome = dbtRunner(manifest, list(callbacks)).invoke([*arguments, *options])
     if isinstance(outcome.exception, KeyboardInterrupt):
         raise outcome.exception
     if outcome.exception:
@@ -148,7 +158,7 @@ def _profile(connection: Connection) -> dict[str, str]:
         "BAREMO_DBT_USER": info.user,
         "BAREMO_DBT_DATABASE": info.dbname,
         "DBT_ENV_SECRET_BAREMO_PASSWORD": info.password,
-        "PGOPTIONS": f"{info.options} -c jit=off",
+        "PGOPTIONS": server_options(connection),
     }
 
 
