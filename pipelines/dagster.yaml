@@ -9,7 +9,8 @@ run_queue:
 
 run_monitoring:
   enabled: true
-  # The default launcher cannot tell that a worker has died. Its work is taken over at once regardless.
+  poll_interval_seconds: 15
+  # For a run that hangs. `baremo up` fails one that has died, which the default launcher cannot tell.
   max_runtime_seconds: 86400
 
 retention:

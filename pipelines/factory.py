@@ -1,7 +1,8 @@
-from dagster import Definitions, ResourceDefinition, in_process_executor
+from dagster import Definitions, in_process_executor
 
 from pipelines.assets.trials import trials
 from pipelines.checks import data_checks
+from pipelines.dead_runs import watched
 from pipelines.jobs import ASSETS, pipeline, quality_today, refresh, trial
 from pipelines.resources import Baremo
 from pipelines.schedules import baremo_daily_retention, baremo_nightly_quality, retention
@@ -17,7 +18,7 @@ def build_definitions(baremo: Baremo) -> Definitions:
         jobs=[pipeline, refresh, quality_today, retention, trial, watch],
         schedules=[baremo_nightly_quality, baremo_daily_retention, baremo_watch],
         sensors=[baremo_inbox, baremo_sources, baremo_inactivity, baremo_changes],
-        resources={"baremo": ResourceDefinition.hardcoded_resource(baremo, "The Baremo project and its warehouse.")},
+        resources={"baremo": watched(baremo)},
         # The steps follow one another, so a process for each would only add its start-up.
         executor=in_process_executor,
     )

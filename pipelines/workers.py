@@ -29,6 +29,7 @@ from pydantic import Field
 from baremo.errors import Unavailable
 from baremo.graders import GRADERS
 from pipelines.assets.grades import reported, warn_of_stops
+from pipelines.dead_runs import UNWATCHED
 from pipelines.resources import Baremo
 from pipelines.sensors import Answer, request
 from resources import broker
@@ -78,7 +79,7 @@ def baremo_grade_backlog(context: OpExecutionContext, baremo: ResourceParam[Bare
         {"broker": {"env": broker.URL_VARIABLE}, "backend": {"env": broker.URL_VARIABLE}}
     ),
     resource_defs={"io_manager": NothingToStore()},
-    tags={"dagster/max_runtime": int(_LONGEST_RUN.total_seconds())},
+    tags={"dagster/max_runtime": int(_LONGEST_RUN.total_seconds()), UNWATCHED: "true"},
 )
 def on_workers() -> None:
     """Grades what is due on several Celery workers at once."""

@@ -214,7 +214,7 @@ def up(
     """Run the review app, the Dagster UI and its daemon until stopped."""
     from pipelines.cli import serving
 
-    sys.exit(serving.up(project, port, host, app_port))
+    serving.up(project, port, host, app_port)
 
 
 @app.command()
