@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow lint format bench schema dictionary
+.PHONY: install demo test test-slow faults lint format bench schema dictionary
 
 install: .venv/installed
 
@@ -16,6 +16,9 @@ test: install
 test-slow: install
 	$(UV) sync --quiet --group reference
 	$(BIN)/pytest -m slow
+
+faults: install
+	$(BIN)/pytest -m "slow or not slow" tests/faults $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .
