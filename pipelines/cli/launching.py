@@ -16,6 +16,7 @@ from baremo.work import REASONS
 from pipelines.cli.ingesting import Inputs, show_load
 from pipelines.cli.restarts import through_restarts
 from pipelines.cli.terminal import Activity, complain, say
+from pipelines.history import prune_runs
 from pipelines.instance import instance_environment
 from pipelines.observer import Observer
 from pipelines.resources import Baremo
@@ -26,7 +27,7 @@ from services.notifying import Delivery
 from services.sampling import Draw
 from services.session import Session
 from services.trials.running import TrialTally
-from warehouse import run_storage
+from warehouse import dagster_storage
 from warehouse.connection import Connection, is_lost
 
 
@@ -117,8 +118,9 @@ def _run_job(session: Session, job_name: str, ops: Json, outcome: Outcome) -> Ex
             raise_on_error=False,
             tags={"baremo/cause": "command line"},
         )
-    if is_lost(session.connection):
-        raise Unavailable("Postgres went away during the run.")
+        if is_lost(session.connection):
+            raise Unavailable("Postgres went away during the run.")
+        prune_runs(instance, session, keep=result.run_id, limit=20)  # There may be no daemon to do it.
     return result
 
 
@@ -144,7 +146,7 @@ def _is_no_retry_notice(record: logging.LogRecord) -> bool:
 @contextmanager
 def project_instance(session: Session) -> Iterator[DagsterInstance]:
     logging.getLogger().addFilter(_is_no_retry_notice)
-    with run_storage.setting_up(session.connection):
+    with dagster_storage.setting_up(session.connection):
         os.environ.update(instance_environment(session.project.folder))
         instance = DagsterInstance.get()
     with instance:

@@ -57,6 +57,7 @@ def up(folder: Path, port: int, app_host: str, app_port: int) -> None:
             while True:
                 if _tend_warehouse(folder, instance):  # While Postgres is away, a restart could only fail.
                     dagster.restart_stopped()
+                dagster.rotate_log()
                 time.sleep(_LOOK_SECONDS)
         except KeyboardInterrupt:
             return

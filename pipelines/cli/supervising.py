@@ -1,6 +1,7 @@
 """Dagster's code server, UI and daemon, each started again if it stops. `dagster dev` would stop them all."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -23,6 +24,7 @@ MAX_RESTARTS = 5
 _STEADY_SECONDS = 60
 # Every process that `up` starts inherits this variable, and is found by it even once orphaned.
 _MARK = "BAREMO_UP"
+_LOG_BYTES = 10_000_000
 _MODULE = "pipelines.definitions"
 
 
@@ -76,6 +78,13 @@ class Supervisor:
                     raise Unavailable(f"Dagster's {child.name} keeps stopping. See {self.log}.")
                 complain(f"Dagster's {child.name} stopped. Starting it again.")
                 self._start(child)
+
+    def rotate_log(self) -> None:
+        """In place, since the children keep it open."""
+        with suppress(FileNotFoundError):
+            if self.log.stat().st_size > _LOG_BYTES:
+                shutil.copyfile(self.log, f"{self.log}.1")
+                self.log.write_bytes(b"")
 
     def _start(self, child: _Child) -> None:
         with self.log.open("ab") as output:
