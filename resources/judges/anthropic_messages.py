@@ -22,11 +22,12 @@ class AnthropicMessages:
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
         self.client = anthropic.AsyncAnthropic(**client_options(profile), http_client=anthropic.DefaultAioHttpClient())
+        self._url = f"{str(self.client.base_url).rstrip('/')}/v1/messages"  # The SDK would join them for each call.
 
     async def ask(self, request: Request) -> Reply:
         body = msgspec.json.encode(message_body(self.profile, request))
         try:
-            raw = await self.client.post("/v1/messages", cast_to=bytes, content=body)
+            raw = await self.client.post(self._url, cast_to=bytes, content=body)
         except anthropic.APIStatusError as error:
             return status_reply(error.status_code, error.body, error.response.headers)
         except anthropic.APIConnectionError as error:

@@ -22,11 +22,12 @@ class OpenAIChat:
             max_retries=0,  # The engine retries, so that every call enters the ledger.
             http_client=openai.DefaultAioHttpClient(),
         )
+        self._url = f"{str(self.client.base_url).rstrip('/')}{self.path}"  # The SDK would join them for each call.
 
     async def ask(self, request: Request) -> Reply:
         try:
             # `create` would walk the whole schema in Python on every call, at more cost than the call.
-            raw = await self.client.post(self.path, cast_to=bytes, content=msgspec.json.encode(self.body(request)))
+            raw = await self.client.post(self._url, cast_to=bytes, content=msgspec.json.encode(self.body(request)))
         except openai.APIStatusError as error:
             return status_reply(error.status_code, error.body, error.response.headers)
         except openai.APIConnectionError as error:
