@@ -9,9 +9,8 @@ import msgspec
 from anthropic.types.messages import MessageBatch
 
 from baremo.calls import Json, Reply, Request
-from baremo.text import storable
 from resources.judges.anthropic_messages import client_options, message_body, read_message
-from resources.judges.batch_api import CLOCK_SKEW, EXPIRED, LOOK_SECONDS, Found, Results
+from resources.judges.batch_api import CLOCK_SKEW, EXPIRED, LOOK_SECONDS, Found, Results, read_rows
 from resources.judges.errors import LOST, MISREAD, NOT_THIS_API, status_reply
 from resources.judges.profile import Profile
 
@@ -68,8 +67,8 @@ class AnthropicBatches:
             self.batches.cancel(remote_id, timeout=LOOK_SECONDS)
 
     def results(self, remote_id: str) -> Results:
-        rows = (storable(row.to_dict(warnings=False)) for row in self.batches.results(remote_id))
-        return Results({row["custom_id"]: _read(row) for row in rows}, LOST)
+        rows, _ = read_rows([self.batches.with_raw_response.results(remote_id).read()])
+        return Results({key: _read(row) for key, row in rows.items()}, LOST)
 
     def delete(self, token: str, remote_id: str | None) -> None:
         if remote_id:

@@ -2,15 +2,16 @@
 
 import pkgutil
 from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple, Protocol
 
 import httpx2
 
-from baremo.calls import Outcome, Reply, Request
+from baremo.calls import Json, Outcome, Reply, Request
 from baremo.prices import Usage
+from baremo.text import parse_json
 from resources.judges.errors import MISREAD, NOT_THIS_API, connection_reply, fit_to_store, status_reply
 from resources.judges.profile import Profile
 
@@ -112,6 +113,18 @@ def download(profile: Profile, remote_id: str) -> Results:
         results = api.results(remote_id)
     replies = {key: fit_to_store(reply, profile.key) for key, reply in results.replies.items()}
     return results._replace(replies=replies, missing=fit_to_store(results.missing, profile.key))
+
+
+def read_rows(files: list[bytes]) -> tuple[dict[str, Json], bool]:
+    """Result rows by call id, and whether every line was one. A damaged line must not cost the others their answers."""
+    if any(file.strip() and b"custom_id" not in file for file in files):
+        raise ValueError("This is no file of results.")  # Such as a proxy's page. The next download may be right.
+    rows, lines = {}, [line for file in files for line in file.splitlines() if line.strip()]
+    for line in lines:
+        with suppress(*MISREAD):
+            row = parse_json(line.decode(errors="replace"))
+            rows[row["custom_id"]] = row
+    return rows, len(rows) == len(lines)
 
 
 def refusal_of(trouble: BatchTrouble) -> Reply:

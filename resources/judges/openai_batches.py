@@ -9,8 +9,7 @@ import msgspec
 import openai
 
 from baremo.calls import Json, Outcome, Reply, Request
-from baremo.text import parse_json
-from resources.judges.batch_api import CLOCK_SKEW, EXPIRED, LOOK_SECONDS, Found, Results
+from resources.judges.batch_api import CLOCK_SKEW, EXPIRED, LOOK_SECONDS, Found, Results, read_rows
 from resources.judges.errors import LOST, MISREAD, NOT_THIS_API, status_reply
 from resources.judges.openai_chat import chat_body, read_chat
 from resources.judges.profile import CONNECT_SECONDS, Profile
@@ -64,10 +63,10 @@ class OpenAIBatches:
         files = [
             self.client.files.content(each).content for each in (batch.output_file_id, batch.error_file_id) if each
         ]
-        rows = [parse_json(line.decode(errors="replace")) for file in files for line in file.splitlines() if line]
-        replies = {row["custom_id"]: self._read(row) for row in rows}
+        rows, is_whole = read_rows(files)
+        replies = {key: self._read(row) for key, row in rows.items()}
         if batch.status != "failed":
-            return Results(replies, LOST if batch.status == "completed" else EXPIRED)
+            return Results(replies, LOST if batch.status == "completed" or not is_whole else EXPIRED)
         error = next((each.to_dict() for each in (batch.errors and batch.errors.data) or ()), {})
         text = f"The batch was refused: {error.get('message') or 'no reason was given'}"
         is_over_quota = error.get("code") == "token_limit_exceeded"
@@ -92,10 +91,10 @@ class OpenAIBatches:
 
     def _read(self, row: Json) -> Reply:
         response, error = row.get("response"), row.get("error") or {}
-        if not response:
-            is_unmade = error.get("code") in ("batch_expired", "batch_cancelled")
-            return EXPIRED if is_unmade else status_reply(500, error, {})
         try:
+            if not response:
+                is_unmade = error.get("code") in ("batch_expired", "batch_cancelled")
+                return EXPIRED if is_unmade else status_reply(500, error, {})
             status, body = response["status_code"], response["body"]
             return read_chat(body) if status == 200 else status_reply(status, body, {})
         except MISREAD:  # One odd row must not cost the others their answers.

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from baremo.batching import judging_as_sent
-from baremo.calls import TROUBLE, Json, Outcome
+from baremo.calls import TROUBLE, Json, Outcome, Reply
 from baremo.planning import case_for, plan_work
 from baremo.project import JudgeSettings
 from baremo.text import to_json
@@ -20,6 +20,7 @@ from warehouse import batches, ledger, queue, transcripts
 from warehouse.batches import Replied
 
 _REPLIES_AT_ONCE = 200
+_UNMATCHED = Reply(Outcome.INVALID, "The answer could not be used: its prompt could not be rebuilt to check it.")
 
 
 class BatchReplies:
@@ -50,13 +51,16 @@ class BatchReplies:
         work = plan_work(stored, conversation, hand.catalog, hand.now)
         uploads = dict(sent.uploads) if sent.uploads else None
         judging = judging_as_sent(sent.terms, sent.conversation or conversation, uploads, previous, hand.catalog)
+        batch_call = call_id(sent.token, sent.position)
+        if judging is None and reply.outcome is Outcome.ANSWERED:
+            ledger.amend(hand.connection, work.conversation_key, batch_call, _UNMATCHED)
         if judging is None or reply.outcome in (Outcome.UNSENT, Outcome.EXPIRED):
             hand.endings.append(Ending(work, conversation, judging))
             return
         job = Job(work, self._judge_of_batch(replied.judge), judging, conversation)
         is_trouble = reply.outcome in TROUBLE and not judging.blames_images(reply)
         if not is_trouble and (read := judging.accept(reply)).outcome is not reply.outcome:
-            ledger.amend(hand.connection, work.conversation_key, call_id(sent.token, sent.position), read)
+            ledger.amend(hand.connection, work.conversation_key, batch_call, read)
         # Trouble or failure says nothing of work that has since changed, or is no longer wanted.
         is_as_sent = work.due_at == hand.now and judging.grader.content(judging.case) == judging.grader.content(
             case_for(work, conversation, hand.catalog)

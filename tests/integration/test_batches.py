@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from PIL import Image
 
+from baremo.graders import evaluation
 from resources.judges import batch_api
 from services import regrading, sampling, triggers
 from services.retention import enforce_retention
-from tests.support.batch_provider import OMITTED, UNANSWERED
+from tests.support.batch_provider import GARBLED, OMITTED, UNANSWERED
 from tests.support.batching import JUDGES, collect, drain, quoting, spend
 from tests.support.provider import DROPPED, Error, Stopped
 from tests.support.world import OFFER, POLITE
@@ -160,12 +161,21 @@ def test_a_partial_batch_keeps_its_answers_and_only_the_rest_is_asked_again(worl
 
 
 @either_provider
-def test_a_call_missing_from_the_results_is_of_unknown_cost(world, provider):
-    provider.script += [OMITTED]
+@pytest.mark.parametrize("result", [OMITTED, GARBLED], ids=["omitted", "garbled"])
+def test_a_call_missing_from_the_results_is_of_unknown_cost(world, provider, result):
+    provider.script += [result]
     send(world, 2)
     drain(world)
     assert (world.status("c1"), world.status("c2")) == ("graded", "graded")
     assert funds(world).unsure_today > 0
+    assert len(provider.requests) == 3
+
+
+def test_an_answer_whose_prompt_cannot_be_rebuilt_is_entered_as_invalid(world, monkeypatch):
+    send(world)
+    monkeypatch.setattr(evaluation, "note", lambda *_: "An upgrade has added this to the prompt.")
+    drain(world)
+    assert (world.status(), world.column(OUTCOMES)) == ("graded", ["invalid", "answered"])
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_REQUESTS", 2), ("MAX_BYTES", 7_000)])

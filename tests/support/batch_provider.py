@@ -12,6 +12,7 @@ from tests.support.provider import DROPPED, Asked, Error, Provider
 from tests.support.world import START
 
 UNANSWERED = object()  # Left when the batch ends: expired, or cancelled.
+GARBLED = "Its line of results breaks off here."
 OMITTED = object()  # In no result file.
 _ANTHROPIC_ERRORS = {400: "invalid_request_error", 429: "rate_limit_error", 500: "api_error"}
 
@@ -223,4 +224,4 @@ class BatchProvider(Provider):
 
 
 def _lines(rows):
-    return "".join(json.dumps(row) + "\n" for row in rows).encode()
+    return "".join(json.dumps(row).partition(GARBLED)[0] + "\n" for row in rows).encode()
