@@ -53,17 +53,19 @@ def is_out_of_budget(connection: Connection, lane: Lane, now: datetime) -> bool:
 
 def overdue(connection: Connection, lane: Lane, before: datetime, conversation_end: timedelta) -> Row | None:
     """The live work that fell due before then: how much, since when, and its usual reason."""
+    # Only work whose one call could cost more than a day's budget has a detail to that reason.
+    is_stuck = "(reason = any(%(trouble)s) or (reason = 'no_budget' and detail is not null))"
     query = f"""
         select count(*) as count, min(since) as since, mode() within group (order by reason) as reason
         from baremo_grading.work, lateral (
-            -- Each new try at a judge that is down moves the due time, so go by when the work could first be done.
-            select case when reason = any(%(trouble)s) and grader <> 'quality' then least(due_at, (
+            -- Each new try moves the due time, so go by when the work could first be done.
+            select case when {is_stuck} and grader <> 'quality' then least(due_at, (
                 select greatest(last_message_at + %(conversation_end)s, first_loaded_at)
                 from baremo_raw.conversations where conversation_key = work.conversation_key
             )) else due_at end as since
         ) as waited
         where {_OF_LANE} and status = 'waiting' and priority = {Priority.LIVE} and since < %(before)s
-            and (reason in ('queued', 'still_active') or reason = any(%(trouble)s))
+            and (reason in ('queued', 'still_active') or {is_stuck})
         having count(*) > 0
     """
     parameters = {"before": before, "conversation_end": conversation_end, "trouble": list(JUDGE_TROUBLE)}

@@ -119,3 +119,14 @@ def test_a_backlog_is_told_once_it_is_old_though_each_try_moves_its_due_time(wor
     world.clock.advance(days=1)
     world.grade()
     assert news(world) == ""
+
+
+def test_work_that_no_days_budget_covers_is_told_as_overdue(world):
+    world.judge["price"] = {"input": 50, "output": 0}
+    world.workspace["budget"] = {"daily_usd": 5}
+    world.load(world.chat("big", "bla " * 50_000))
+    world.grade()
+    assert news(world) == ""
+    world.clock.advance(days=1)
+    world.grade()
+    assert re.search(r"Overdue grades: 1\..*\(no_budget\)", news(world))
