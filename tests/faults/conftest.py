@@ -2,6 +2,7 @@ import os
 import random
 import shutil
 import tempfile
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -13,19 +14,31 @@ pytest.register_assert_rewrite("tests.faults.audit")
 SEEDS = [int(seed) for seed in os.environ.get("SEEDS", "1 2").split()]
 
 
-@pytest.fixture
-def new_rig():
-    """A project on which nothing has run."""
+@contextmanager
+def _a_rig():
     folder = Path(tempfile.mkdtemp(prefix="baremo-test-")).resolve()
-    rig = Rig(folder)
-    yield rig
-    rig.close()
+    with closing(Rig(folder)) as rig:
+        yield rig
     shutil.rmtree(folder)
 
 
+@pytest.fixture
+def new_rig():
+    """A project on which nothing has run."""
+    with _a_rig() as rig:
+        yield rig
+
+
+@pytest.fixture(scope="module")
+def _built_rig():
+    with _a_rig() as rig:
+        rig.start("run", rig.new_file(5)).ends()
+        yield rig
+
+
 @pytest.fixture(params=SEEDS)
-def rig(new_rig, request):
-    """One whose marts exist."""
-    new_rig.chance = random.Random(request.node.name)
-    new_rig.start("run", new_rig.new_file(5)).ends()
-    return new_rig
+def rig(_built_rig, request):
+    """One whose marts exist. A module's tests share it, so each audit covers the earlier faults too."""
+    _built_rig.chance = random.Random(request.node.name)
+    yield _built_rig
+    _built_rig.calm_down()

@@ -45,11 +45,6 @@ class FaultyProvider(Provider):
     def bill(self, asked):
         self.billed[re.search(r"ticket (\S+)\.", asked.user)[1]] += 1
 
-    def close(self):
-        self.resume()
-        self.trouble = None
-        super().close()
-
     def _do(self, coroutine):
         asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
 

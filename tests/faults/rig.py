@@ -94,7 +94,7 @@ class Rig:
         judge = {"provider": "openai", "model": "gpt-6-luna", "base_url": f"{self.provider.url}/v1"}
         agent = {"evaluation": {"criteria": [BUDGET, URGENCY]}, "sentiment": {"enabled": False}}
         settings = {
-            "judge": judge | {"concurrency": CONCURRENCY, "timeout_seconds": 300},
+            "judge": judge | {"concurrency": CONCURRENCY},
             "workspaces": {name: {"agents": {"support": agent}} for name in WORKSPACES},
         }
         (folder / "baremo.yaml").write_text(json.dumps(settings))
@@ -104,11 +104,17 @@ class Rig:
         with self.connect() as connection:
             migrate(connection)
 
-    def close(self):
+    def calm_down(self):
+        self.provider.resume()
+        self.provider.trouble, self.provider.turned_away = None, 0
+        self.set_timeout(300)
         for command in self.commands:
             if command.is_running:
                 command.process.terminate()
                 command.process.wait(PATIENCE)
+
+    def close(self):
+        self.calm_down()
         self.provider.close()
         embedded.remove(self.server)
 
