@@ -30,15 +30,15 @@ def new_rig():
 
 
 @pytest.fixture(scope="module")
-def _built_rig():
+def built_rig():
     with _a_rig() as rig:
         rig.start("run", rig.new_file(5)).ends()
         yield rig
 
 
 @pytest.fixture(params=SEEDS)
-def rig(_built_rig, request):
+def rig(built_rig, request):
     """One whose marts exist. A module's tests share it, so each audit covers the earlier faults too."""
-    _built_rig.chance = random.Random(request.node.name)
-    yield _built_rig
-    _built_rig.calm_down()
+    built_rig.chance = random.Random(request.node.name)
+    yield built_rig
+    built_rig.calm_down()

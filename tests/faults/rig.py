@@ -109,12 +109,14 @@ class Rig:
         self.provider.trouble, self.provider.turned_away = None, 0
         self.set_timeout(300)
         for command in self.commands:
-            if command.is_running:
-                command.process.terminate()
-                command.process.wait(PATIENCE)
+            if command.is_running and command.process.args[1] == "run":
+                command.kill()
 
     def close(self):
         self.calm_down()
+        for command in self.commands:
+            command.process.terminate()
+            command.process.wait(PATIENCE)
         self.provider.close()
         embedded.remove(self.server)
 
@@ -179,8 +181,8 @@ class Rig:
             gate.close()
 
     def _reached(self, condition):
-        found = eventually(lambda: condition() or not self.commands[-1].is_running)
-        assert self.commands[-1].is_running, self.commands[-1].output
+        found = eventually(lambda: condition() or not any(command.is_running for command in self.commands))
+        assert any(command.is_running for command in self.commands), self.commands[-1].output
         return found
 
     def locks(self):

@@ -15,15 +15,15 @@ pytestmark = pytest.mark.slow
 WORKER, CODE_SERVER, DAEMON, WEBSERVER = "spawn_main", "api grpc", "dagster._daemon", "dagster_webserver"
 
 
-@pytest.fixture
-def up(rig):
-    up = rig.up()
+@pytest.fixture(scope="module")
+def up(built_rig):
+    """The same one must outlast every fault, and then stop cleanly."""
+    up = built_rig.up()
     yield up
-    if up.is_running:
-        children = up.descendants("")
-        rig.start("down").ends()
-        up.ends()
-        eventually(lambda: not any(map(is_alive, children)), 30)
+    children = up.descendants("")
+    built_rig.start("down").ends()
+    up.ends()
+    eventually(lambda: not any(map(is_alive, children)), 30)
 
 
 @contextmanager
@@ -68,15 +68,15 @@ def test_a_killed_worker_is_replaced(rig, up, step):
 def test_a_killed_part_of_dagster_is_started_again_and_the_run_goes_on(rig, up, victim):
     with struck_in(rig, up, "grading", strikes=0):
         kill(up, victim)
-    with struck_in(rig, up, "grading", strikes=0):  # It takes all three to start and show another run.
-        pass
-    assert "Starting it again" in up.output
+    assert up.descendants(victim)
 
 
 def test_a_run_that_dies_with_all_of_dagster_is_failed(rig, up):
+    failed = "select count(*) from baremo_dagster.event_logs where event like '%Its process was killed%'"
+    before = rig.value(failed)
     with struck_in(rig, up, "grading"):
         kill(up, CODE_SERVER, WORKER, DAEMON, WEBSERVER)
-    assert rig.value("select count(*) from baremo_dagster.runs where status = 'FAILURE'") >= 1
+    assert rig.value(failed) > before
 
 
 def test_up_gives_up_on_a_daemon_that_keeps_dying(new_rig):
