@@ -9,7 +9,7 @@ from baremo.calls import Json, Outcome, Reply, Request
 from baremo.prices import Usage
 from baremo.text import parse_json
 from resources.judges.errors import connection_reply, status_reply
-from resources.judges.profile import Profile
+from resources.judges.profile import CONNECT_SECONDS, Profile
 
 _STOPS = {
     "max_tokens": Outcome.TRUNCATED,
@@ -22,11 +22,12 @@ class AnthropicMessages:
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
         self.client = anthropic.AsyncAnthropic(**client_options(profile), http_client=anthropic.DefaultAioHttpClient())
+        self._url = f"{str(self.client.base_url).rstrip('/')}/v1/messages"  # The SDK would join them for each call.
 
     async def ask(self, request: Request) -> Reply:
         body = msgspec.json.encode(message_body(self.profile, request))
         try:
-            raw = await self.client.post("/v1/messages", cast_to=bytes, content=body)
+            raw = await self.client.post(self._url, cast_to=bytes, content=body)
         except anthropic.APIStatusError as error:
             return status_reply(error.status_code, error.body, error.response.headers)
         except anthropic.APIConnectionError as error:
@@ -42,7 +43,7 @@ def client_options(profile: Profile) -> Json:
     return {
         "api_key": profile.key or "none",
         "base_url": address and address.rstrip("/").removesuffix("/v1"),
-        "timeout": anthropic.Timeout(profile.settings.timeout_seconds, connect=10),
+        "timeout": anthropic.Timeout(profile.settings.timeout_seconds, connect=CONNECT_SECONDS),
         "max_retries": 0,  # The engine retries, so that every call enters the ledger.
         "open_telemetry": False,
     }

@@ -7,7 +7,7 @@ from baremo.calls import Json, Outcome, Reply, Request
 from baremo.prices import Usage
 from baremo.text import parse_json
 from resources.judges.errors import connection_reply, status_reply
-from resources.judges.profile import Profile
+from resources.judges.profile import CONNECT_SECONDS, Profile
 
 
 class OpenAIChat:
@@ -18,15 +18,16 @@ class OpenAIChat:
         self.client = openai.AsyncOpenAI(
             api_key=profile.key or "none",
             base_url=base_url or profile.settings.base_url,
-            timeout=openai.Timeout(profile.settings.timeout_seconds, connect=10),
+            timeout=openai.Timeout(profile.settings.timeout_seconds, connect=CONNECT_SECONDS),
             max_retries=0,  # The engine retries, so that every call enters the ledger.
             http_client=openai.DefaultAioHttpClient(),
         )
+        self._url = f"{str(self.client.base_url).rstrip('/')}{self.path}"  # The SDK would join them for each call.
 
     async def ask(self, request: Request) -> Reply:
         try:
             # `create` would walk the whole schema in Python on every call, at more cost than the call.
-            raw = await self.client.post(self.path, cast_to=bytes, content=msgspec.json.encode(self.body(request)))
+            raw = await self.client.post(self._url, cast_to=bytes, content=msgspec.json.encode(self.body(request)))
         except openai.APIStatusError as error:
             return status_reply(error.status_code, error.body, error.response.headers)
         except openai.APIConnectionError as error:
