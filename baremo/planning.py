@@ -115,7 +115,7 @@ def plan_work(work: Work, conversation: Conversation, catalog: Catalog, now: dat
         return becomes("waiting", "lost_rows")
     if isinstance(plan, Skip):
         return becomes("graded") if has_grade and not is_stale else becomes("skipped", plan.reason)
-    if plan.at is None or (has_grade and plan.trigger == work.graded_trigger and not work.is_backfill):
+    if plan.at is None or (has_grade and plan.trigger() == work.graded_trigger and not work.is_backfill):
         return becomes("graded")
     return becomes("waiting", "still_active", plan.at) if plan.at > now else becomes("waiting", "queued", now)
 
@@ -132,7 +132,7 @@ def with_grade(work: Work, grade_id: int, last_read_at: datetime, case: Case) ->
         grade_id=grade_id,
         graded_up_to=last_read_at,
         graded_content=grader.content(case),
-        graded_trigger=None if isinstance(plan, Skip) else plan.trigger,
+        graded_trigger=None if isinstance(plan, Skip) else plan.trigger(),
         automatic_grades=work.automatic_grades + (not case.work.is_backfill),
         is_backfill=is_backfill,
         use_batch=work.use_batch if is_backfill else None,

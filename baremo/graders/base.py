@@ -1,6 +1,6 @@
 """What a grader tells the engine: when work is due, what the judge sees and how its answer is scored."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, NamedTuple, Protocol
@@ -48,7 +48,8 @@ class Skip(NamedTuple):
 
 class Due(NamedTuple):
     at: datetime | None  # None once no further grade is allowed.
-    trigger: str  # A grade is owed when this digest differs from that of the last one.
+    # A grade is owed when this digest differs from that of the last one. A first load has no need of it.
+    trigger: Callable[[], str]
 
 
 @dataclass(frozen=True)

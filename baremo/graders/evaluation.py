@@ -1,7 +1,7 @@
 """Evaluation: the user's own criteria, judged when a conversation ends."""
 
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from statistics import fmean
 
 from baremo import answers, uploads
@@ -37,7 +37,7 @@ def plan(case: Case) -> Skip | Due:
     if not _judgeable(case):
         about_visitor = any(criterion.about == "visitor" for criterion in criteria.values())
         return Skip("no_visitor_message" if about_visitor else "no_agent_reply")
-    trigger = conversation.digest_at_last_end(case.waits.conversation_end)
+    trigger = partial(conversation.digest_at_last_end, case.waits.conversation_end)
     done = 0 if case.work.is_backfill else case.work.automatic_grades
     if done >= MAX_EVALUATIONS:
         return Due(None, trigger)

@@ -37,7 +37,7 @@ def content(case: Case) -> str:
 
 def plan(case: Case) -> Skip | Due:
     turns = _read_turns(case)
-    return Due(turns[-1].sent_at, content(case)) if turns else Skip("no_visitor_message")
+    return Due(turns[-1].sent_at, lambda: content(case)) if turns else Skip("no_visitor_message")
 
 
 def brief(case: Case) -> Brief:

@@ -43,9 +43,8 @@ def plan(case: Case) -> Skip | Due:
     if not replies:
         return Skip("no_agent_reply")
     wait = timedelta(minutes=0 if case.conversation.times_estimated else case.waits.objectives_minutes)
-    return Due(
-        replies[-1].sent_at + wait, content_digest(turn for turn in episode if turn.number <= replies[-1].number)
-    )
+    last = replies[-1]
+    return Due(last.sent_at + wait, lambda: content_digest(turn for turn in episode if turn.number <= last.number))
 
 
 @lru_cache(maxsize=256)

@@ -38,7 +38,7 @@ def plan(case: Case) -> Skip | Due:
     turns = _read_turns(case)
     if not any(case.conversation.is_reply(turn.message, case.work.agent) for turn in turns):
         return Skip("no_agent_reply")
-    return Due(turns[-1].sent_at, content(case))
+    return Due(turns[-1].sent_at, lambda: content(case))
 
 
 def rubric_digest(version: Version) -> str:

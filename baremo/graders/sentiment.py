@@ -35,7 +35,7 @@ def plan(case: Case) -> Skip | Due:
     if not _chat(conversation) or conversation.last_visitor_turn is None:
         return Skip("no_visitor_message")
     silent_at = conversation.last_visitor_turn.sent_at + timedelta(minutes=case.waits.sentiment_minutes)
-    return Due(min(silent_at, conversation.ends_at(case.waits.conversation_end)), content(case))
+    return Due(min(silent_at, conversation.ends_at(case.waits.conversation_end)), lambda: content(case))
 
 
 def rubric_digest(version: Version) -> str:
