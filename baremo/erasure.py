@@ -51,7 +51,7 @@ def covering(conversation: Conversation, since: datetime | None, until: datetime
 def surviving(excerpts: list[Excerpt], tombstones: Sequence[Tombstone]) -> list[Excerpt]:
     """Without the messages that were erased, or any line that brings nothing else."""
     kept = []
-    for excerpt in (row for joined in excerpts for row in joined.rows()):
+    for excerpt in excerpts:
         messages = [m for m in excerpt.messages if not any(stone.covers(m) for stone in tombstones)]
         marker = Message("", "system", stated_at=excerpt.ends_at)
         if messages or not (excerpt.messages or any(stone.covers(marker) for stone in tombstones)):

@@ -1,5 +1,6 @@
 """When a row that was rejected counts as mended, so that its conversation may be graded."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -29,6 +30,7 @@ class Arrival:
     excerpts: list[Excerpt]
     before: Conversation | None
     after: Conversation
+    is_change: bool
 
     @cached_property
     def message_ids(self) -> set[str]:
@@ -48,7 +50,34 @@ class Arrival:
         return {text_digest(turn.message.text) for turn in self.after.turns if turn.message.id not in self.known_ids}
 
 
-def is_mended(loss: Loss, arrivals: list[Arrival], file: str, is_full_copy: bool) -> bool:
+class Settlement(NamedTuple):
+    gone: set[int]  # The losses that are mended, or that this load has found again.
+    accepted_again: set[int]  # This load's, whose like had been given up.
+    affected: set[str]  # The source's ids of the conversations to plan again.
+
+
+def settlement(losses: list[Loss], arrivals: list[Arrival], load_id: int, file: str, is_full_copy: bool) -> Settlement:
+    """What a load does to the losses of the conversations that it touched, its own included."""
+    by_id = defaultdict(list)
+    for arrival in arrivals:
+        by_id[arrival.after.thread_id or arrival.after.id].append(arrival)
+    earlier = [loss for loss in losses if loss.load_id != load_id]
+    repeated = {loss.content_digest for loss in losses if loss.load_id == load_id}
+    given_up = {loss.content_digest for loss in earlier if loss.is_accepted}
+    accepted_again = {loss.id for loss in losses if loss.load_id == load_id and loss.content_digest in given_up}
+    gone = {
+        loss.id
+        for loss in earlier
+        if loss.content_digest in repeated or _is_mended(loss, by_id[loss.conversation_id], file, is_full_copy)
+    }
+    settled = gone | accepted_again
+    held_before = {loss.conversation_id for loss in earlier if not loss.is_accepted}
+    held = {loss.conversation_id for loss in losses if not loss.is_accepted and loss.id not in settled}
+    changed = {source_id for source_id, own in by_id.items() if any(arrival.is_change for arrival in own)}
+    return Settlement(gone, accepted_again, (held ^ held_before) | (held & changed))
+
+
+def _is_mended(loss: Loss, arrivals: list[Arrival], file: str, is_full_copy: bool) -> bool:
     """`arrivals` are those of the loss's conversation, or of each part of its thread."""
     if any(_brings_the_row(loss, arrival) for arrival in arrivals):
         return True

@@ -20,7 +20,7 @@ REPLY_PART = 100
 _SERIAL_ID = re.compile(r"(\D*)(\d{1,30})(?:#(\d{1,9}))?", re.ASCII)
 
 
-class Excerpt(msgspec.Struct, array_like=True, gc=False):
+class Excerpt(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     """What one line of a file says about one conversation."""
 
     line: int
@@ -33,14 +33,6 @@ class Excerpt(msgspec.Struct, array_like=True, gc=False):
     ends: bool = False
     ends_at: datetime | None = None
     thread_id: str | None = None  # Where `conversation_id` is a part of a longer thread.
-    lines: list[int] | None = None  # Of each message, where neighbouring rows were joined to save work.
-
-    def rows(self) -> list["Excerpt"]:
-        """As they were before being joined."""
-        if self.lines is None:
-            return [self]
-        pairs = zip(self.lines, self.messages, strict=True)
-        return [msgspec.structs.replace(self, line=line, messages=[m], lines=None) for line, m in pairs]
 
 
 def merge(

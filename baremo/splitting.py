@@ -31,7 +31,7 @@ def split_thread(excerpts: list[Excerpt], stored: list[Part], gap: timedelta, no
     thread = excerpts[0].conversation_id
     parts = sorted(stored, key=_start)
     homes = {message_id: part.id for part in parts for message_id in part.message_ids}
-    with_ids, times = _timed([row for excerpt in excerpts for row in excerpt.rows()], now)
+    with_ids, times = _timed(excerpts, now)
     new = sorted((item for item in times.items() if item[0] not in homes), key=lambda item: item[1])
     for run in _runs(new, parts, gap):
         part = _part_for(run[0][1], run[-1][1], parts, gap, thread)

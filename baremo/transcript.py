@@ -20,7 +20,7 @@ class ToolCall(msgspec.Struct, frozen=True, gc=False):
     id: str | None = None
 
 
-class Message(msgspec.Struct, frozen=True, gc=False):
+class Message(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """One message as its source gave it. The fields are in the order of their table's columns."""
 
     id: str

@@ -44,7 +44,9 @@ def write_case(folder: Path, case: str, conversations: Iterable[Record]) -> Path
             columns = ["conversation_id", "role", "text", "tool_calls", "tool_call_id", "tool_name"]
             table = csv.DictWriter(file, columns + (["sent_at", "message_id"] if "timed" in case else []))
             table.writeheader()
-            table.writerows(row | {"tool_calls": json.dumps(c) if (c := row.get("tool_calls")) else ""} for row in records)
+            table.writerows(
+                row | {"tool_calls": json.dumps(c) if (c := row.get("tool_calls")) else ""} for row in records
+            )
         else:
             file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
     return folder / case

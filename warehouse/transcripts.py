@@ -1,6 +1,6 @@
 """Reads and writes conversations with their messages, in bulk."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 import msgspec
@@ -26,6 +26,7 @@ _MESSAGE_COLUMNS = {
     "failed": "boolean",
     "author_agent": "text",
 }
+_RECORDS = "jsonb_populate_recordset(null::baremo_raw.conversations, %s)"
 
 
 def lock_known(connection: Connection, workspace: str, ids: list[str]) -> list[int]:
@@ -96,20 +97,38 @@ def read_conversations(connection: Connection, keys: Collection[int]) -> dict[in
     }
 
 
-def write_conversations(connection: Connection, changed: list[Conversation], stored: dict[int, Conversation]) -> None:
-    """Store conversations, writing only the messages that differ from the stored ones."""
+def create(connection: Connection, new: list[Conversation]) -> bool:
+    """Add the conversations' own rows. Adds none, and is false, if another load has stored one of their ids.
+
+    A savepoint would do, but a long load's thousands of them would slow every other session.
+    """
+    if not new:
+        return True
+    query = f"""
+        insert into baremo_raw.conversations select * from {_RECORDS}
+        on conflict (workspace, conversation_id) do nothing
+    """
+    if connection.execute(query, [Jsonb(list(map(_record, new)))]).rowcount == len(new):
+        return True
+    query = "delete from baremo_raw.conversations where conversation_key = any(%b::bigint[])"
+    connection.execute(query, [[conversation.key for conversation in new]])
+    return False
+
+
+def write_changes(connection: Connection, changed: Collection[Conversation], stored: dict[int, Conversation]) -> None:
+    """Write what differs from the stored conversations. The others have just been created."""
     if not changed:
         return
-    records = [_record(conversation) for conversation in changed]
-    updates = ", ".join(f"{name} = excluded.{name}" for name in list(records[0])[4:])
-    connection.execute(
-        f"""
-        insert into baremo_raw.conversations
-        select * from jsonb_populate_recordset(null::baremo_raw.conversations, %s)
-        on conflict (conversation_key) do update set {updates}
-        """,
-        [Jsonb(records)],
-    )
+    if edited := [conversation for conversation in changed if conversation.key in stored]:
+        records = list(map(_record, edited))
+        updates = ", ".join(f"{name} = new.{name}" for name in list(records[0])[4:])
+        connection.execute(
+            f"""
+            update baremo_raw.conversations as c set {updates} from {_RECORDS} as new
+            where c.conversation_key = new.conversation_key and c.conversation_key = any(%b::bigint[])
+            """,
+            [Jsonb(records), [conversation.key for conversation in edited]],
+        )
     outdated: list[tuple[int, str]] = []
     fresh: list[tuple[int, Iterable[Turn]]] = []
     for conversation in changed:
@@ -142,7 +161,7 @@ def any_without_mark(connection: Connection, mark: str) -> bool:
 
 
 def _record(conversation: Conversation) -> Row:
-    roles = Counter(turn.message.role for turn in conversation.turns)
+    roles = [turn.message.role for turn in conversation.turns]
     return {
         # These four never change.
         "conversation_key": conversation.key,
@@ -160,7 +179,7 @@ def _record(conversation: Conversation) -> Row:
         "last_message_at": conversation.last_message_at,
         "times_estimated": conversation.times_estimated,
         "message_count": len(conversation.turns),
-        "visitor_messages": roles["visitor"],
-        "agent_messages": roles["agent"],
-        "staff_messages": roles["staff"],
+        "visitor_messages": roles.count("visitor"),
+        "agent_messages": roles.count("agent"),
+        "staff_messages": roles.count("staff"),
     }

@@ -125,7 +125,7 @@ class _Translator:
                 yield item
         # The spans of a trace may be anywhere in a file.
         for _, stored in self.spans.groups() if self.spans else ():
-            yield from self._trace([msgspec.json.decode(data, type=Span) for data in stored])
+            yield from self._trace([span for data in stored for span in msgspec.json.decode(data, type=list[Span])])
 
     def close(self) -> None:
         if self.spans:
@@ -136,8 +136,8 @@ class _Translator:
         try:
             for item in found.translate(record, self.source):
                 if isinstance(item, Span):
-                    item.line, self.spans = line, self.spans or Spool()
-                    self.spans.add([(item.trace_id, "", msgspec.json.encode(item))])
+                    item.line, self.spans = line, self.spans or Spool(msgspec.json.encode)
+                    self.spans.add((item.trace_id, ""), item)
                 else:
                     conversation = item.get("conversation_id")
                     yield self.own.read(line, item)

@@ -5,6 +5,8 @@ import unicodedata
 from functools import partial
 from typing import Any, NamedTuple
 
+from msgspec.structs import asdict
+
 from baremo.merging import Excerpt, text_digest
 from baremo.readers.limits import KEPT_REJECTION_CHARS, MAX_ID_CHARS
 from baremo.text import keyword, parse_json, shorten, storable, to_json
@@ -50,7 +52,7 @@ class Rejection(NamedTuple):
     def of_excerpt(cls, excerpt: Excerpt, cause: str) -> "Rejection":
         """For a row that could be read, and cannot be stored."""
         first = excerpt.messages[0] if excerpt.messages else None
-        return cls.of(excerpt.line, cause, excerpt.messages)._replace(
+        return cls.of(excerpt.line, cause, list(map(asdict, excerpt.messages)))._replace(
             workspace=excerpt.workspace,
             conversation_id=excerpt.thread_id or excerpt.conversation_id,
             message_id=(first.id or None) if first else None,

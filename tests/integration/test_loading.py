@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from baremo.readers import read_file
+from baremo.readers import read_file, spool
 from baremo.readers.placement import Placement
-from services import grouping, inbox, loading, triggers
+from services import inbox, loading, triggers
+from services.loading import grouping, loader
 from tests.support import formats
 from tests.support.world import run_command
 
@@ -39,7 +40,8 @@ def test_late_and_edited_messages_are_stored_in_place(world):
 
 
 def test_rows_of_one_conversation_may_be_far_apart_in_a_large_file(world, monkeypatch):
-    monkeypatch.setattr(loading, "BATCH_BYTES", 200)
+    monkeypatch.setattr(grouping, "BATCH_BYTES", 200)
+    monkeypatch.setattr(spool, "HELD_BYTES", 2000)
     world.load([world.row("visitor", "¿Hola?", f"c{n % 20}") for n in range(100)])
     assert world.column("select distinct message_count from baremo_raw.conversations") == [5]
 
@@ -60,7 +62,7 @@ def test_a_bad_row_is_set_aside_and_the_rest_loads(world):
 
 
 def test_nothing_in_a_file_can_be_graded_until_all_of_it_is_in(world, monkeypatch):
-    monkeypatch.setattr(loading, "BATCH_BYTES", 1)
+    monkeypatch.setattr(grouping, "BATCH_BYTES", 1)
     world.publish()
     path, seen = world.write(world.chat("a") + world.chat("b")), []
     with world.session() as session:
@@ -182,7 +184,7 @@ def test_any_split_order_or_repetition_of_identified_messages_gives_the_same_war
 
 
 @pytest.mark.parametrize(
-    ("module", "limit", "value"), [(loading, "MAX_CONVERSATION_MESSAGES", 3), (grouping, "MAX_CONVERSATION_BYTES", 400)]
+    ("module", "limit", "value"), [(loader, "MAX_CONVERSATION_MESSAGES", 3), (grouping, "MAX_CONVERSATION_BYTES", 600)]
 )
 def test_a_conversation_past_the_limit_is_set_aside_and_the_rest_loads(world, monkeypatch, module, limit, value):
     monkeypatch.setattr(module, limit, value)
