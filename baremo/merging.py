@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 
 from baremo.text import digest
-from baremo.transcript import Conversation, Details, Message, Turn
+from baremo.transcript import Conversation, Details, Message, Turn, has_no_times
 
 # Starts the id of a message that a trace only carried as history. The rest is TRACE/CONTENT.
 CARRIED = "carried:"
@@ -56,16 +56,17 @@ def merge(
             turns = _place(turns, messages, now, ties_by_id=not batch[0].is_whole)
         for moment in _end_markers(batch, messages, turns, now):
             marker = max(moment, marker or moment)
-    for excerpt in excerpts:
-        if excerpt.details:
-            details = _updated(details, excerpt.details)
+    for newer, _ in groupby([excerpt.details for excerpt in excerpts if excerpt.details]):
+        details = _updated(details, newer)
     if conversation.is_expired and not turns:
         return conversation
-    merged = replace(conversation, turns=turns, end_marker_at=marker, details=details, is_expired=False)
-    if turns == conversation.turns or (conversation.turns and not conversation.is_history):
-        return merged
+    is_history = conversation.is_history
     # History is settled at the first load, and a recent message makes it live again.
-    return replace(merged, is_history=merged.times_estimated or now - merged.last_message_at > history_after)
+    if turns != conversation.turns and (is_history or not conversation.turns):
+        is_history = now - turns[-1].sent_at > history_after or has_no_times(turns)
+    return replace(
+        conversation, turns=turns, end_marker_at=marker, details=details, is_history=is_history, is_expired=False
+    )
 
 
 def batches(excerpts: list[Excerpt]) -> list[list[Excerpt]]:
@@ -142,7 +143,8 @@ def _place(turns: tuple[Turn, ...], messages: list[Message], now: datetime, ties
     for message in latest.values():
         old = known.get(message.id)
         if old and message.stated_at in (None, old.message.stated_at):
-            latest[message.id] = msgspec.structs.replace(message, stated_at=old.message.stated_at)
+            if old.message.stated_at and not message.stated_at:
+                latest[message.id] = msgspec.structs.replace(message, stated_at=old.message.stated_at)
             times[message.id] = old.sent_at
             previous_time = old.sent_at if old.message.stated_at else previous_time
         elif message.stated_at:

@@ -1,5 +1,6 @@
 """Small operations on text that several rules share."""
 
+import gc
 import hashlib
 import json
 import re
@@ -42,13 +43,13 @@ def parse_json(text: str) -> Any:
 
 
 def _within_nesting(value: Any, text: str) -> Any:
-    if len(text) > 2 * MAX_NESTING and text.count("{") + text.count("[") > MAX_NESTING:
-        level = [value]
-        for _ in range(MAX_NESTING + 1):
-            nests = [item for item in level if isinstance(item, dict | list)]
-            if not nests:
-                return value
-            level = [item for nest in nests for item in (nest.values() if isinstance(nest, dict) else nest)]
+    if len(text) <= 2 * MAX_NESTING:
+        return value
+    level = [value]
+    for _ in range(MAX_NESTING):
+        if not (level := gc.get_referents(*level)):  # What its lists and objects hold, with no loop in Python.
+            return value
+    if any(isinstance(item, dict | list) for item in level):
         raise ValueError(TOO_DEEP)
     return value
 

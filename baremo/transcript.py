@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any, Literal
 
 import msgspec
@@ -113,7 +114,7 @@ class Conversation:
 
     @cached_property
     def times_estimated(self) -> bool:
-        return all(turn.message.stated_at is None for turn in self.turns)
+        return has_no_times(self.turns)
 
     @cached_property
     def digest(self) -> str:
@@ -159,6 +160,10 @@ class Conversation:
             and bool(message.text.strip() or message.file)
             and self.author(message) == agent
         )
+
+
+def has_no_times(turns: Iterable[Turn]) -> bool:
+    return not any(map(attrgetter("message.stated_at"), turns))
 
 
 def content_digest(turns: Iterable[Turn]) -> str:

@@ -11,7 +11,8 @@ _STORED = [name for name in Rejection._fields if name != "is_copy"]
 _SELECTED = """
     not is_accepted and (%(workspace)s::text is null or workspace = %(workspace)s)
     and (%(id)s::text is null or conversation_id = %(id)s or conversation_id in (
-        select thread_id from baremo_raw.conversations where conversation_id = %(id)s
+        select thread_id from baremo_raw.conversations
+        where conversation_id = %(id)s and workspace = any(array(select name from baremo_raw.workspaces))
     ))
 """
 

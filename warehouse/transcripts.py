@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 import msgspec
 from msgspec.structs import asdict, astuple
-from psycopg.types.json import Jsonb
+from psycopg.types.json import Json
 
 from baremo.transcript import Conversation, Details, Message, ToolCall, Turn
 from warehouse.connection import Connection, Row, column, next_ids, rows
@@ -26,7 +26,7 @@ _MESSAGE_COLUMNS = {
     "failed": "boolean",
     "author_agent": "text",
 }
-_RECORDS = "jsonb_populate_recordset(null::baremo_raw.conversations, %s)"
+_RECORDS = "json_populate_recordset(null::baremo_raw.conversations, %s)"
 
 
 def lock_known(connection: Connection, workspace: str, ids: list[str]) -> list[int]:
@@ -108,7 +108,7 @@ def create(connection: Connection, new: list[Conversation]) -> bool:
         insert into baremo_raw.conversations select * from {_RECORDS}
         on conflict (workspace, conversation_id) do nothing
     """
-    if connection.execute(query, [Jsonb(list(map(_record, new)))]).rowcount == len(new):
+    if connection.execute(query, [Json(list(map(_record, new)))]).rowcount == len(new):
         return True
     query = "delete from baremo_raw.conversations where conversation_key = any(%b::bigint[])"
     connection.execute(query, [[conversation.key for conversation in new]])
@@ -127,7 +127,7 @@ def write_changes(connection: Connection, changed: Collection[Conversation], sto
             update baremo_raw.conversations as c set {updates} from {_RECORDS} as new
             where c.conversation_key = new.conversation_key and c.conversation_key = any(%b::bigint[])
             """,
-            [Jsonb(records), [conversation.key for conversation in edited]],
+            [Json(records), [conversation.key for conversation in edited]],
         )
     outdated: list[tuple[int, str]] = []
     fresh: list[tuple[int, Iterable[Turn]]] = []

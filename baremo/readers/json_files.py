@@ -48,7 +48,8 @@ def _has_one_per_line(head: list[str]) -> bool:
 
 def json_record(text: str) -> Record | Unreadable:
     try:
-        text.encode()  # Fails on a byte that could not be decoded.
+        if not text.isascii():
+            text.encode()  # Fails on a byte that could not be decoded.
         record = parse_json(text.removesuffix(","))
     except UnicodeError:
         return _unreadable(_NOT_UTF8, text)

@@ -11,10 +11,9 @@ from baremo.readers.values import IN_A_SOURCE, BadRow, Record
 from baremo.text import keyword, to_json
 from baremo.transcript import Message, ToolCall
 
-PLAIN_KEYS = frozenset(("role", "text", "content", "sent_at", "id", "message_id", "conversation_id"))
 CONTENT_KEYS = ("text", "content", "parts", "refusal", "step", "file", "tool_calls", "function_call")
-_OPTIONAL_KEYS = (
-    *("step", "file", "tool_calls", "function_call", "tool_call_id", "tool_name", "name", "failed", "author_agent"),
+_OPTIONAL_KEYS = frozenset(
+    ("step", "file", "tool_calls", "function_call", "tool_call_id", "tool_name", "name", "failed", "author_agent")
 )
 _ATTACHMENTS = (
     *("image", "image_url", "input_image", "document", "file", "input_file", "input_audio"),
@@ -42,7 +41,7 @@ def read_messages(record: Record, reading: Reading, tool_names: dict[str, str], 
         "" if blocks is not None else as_text(content),
         reading.moment(record) if "sent_at" in record else None,
     )
-    if not PLAIN_KEYS.issuperset(record) and any(map(record.get, _OPTIONAL_KEYS)):
+    if not _OPTIONAL_KEYS.isdisjoint(record) and any(map(record.get, _OPTIONAL_KEYS)):
         message = _with_optional_fields(message, record, tool_names)
     if blocks is None and not message.tool_calls and len(message.text) <= MAX_MESSAGE_CHARS:
         return [message]

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from baremo.merging import Excerpt, text_digest
 from baremo.readers import payloads, values
 from baremo.readers.mapping import Mapping
-from baremo.readers.messages import CONTENT_KEYS, PLAIN_KEYS, as_text, read_messages
+from baremo.readers.messages import CONTENT_KEYS, as_text, read_messages
 from baremo.readers.placement import Placement
 from baremo.readers.reading import Reading
 from baremo.readers.times import OrderOf
@@ -19,7 +19,10 @@ from baremo.readers.values import IN_A_SOURCE, BadRow, Record, Rejection
 from baremo.text import digest
 from baremo.transcript import Details, Message
 
+_PLAIN_KEYS = frozenset(("role", "text", "content", "sent_at", "id", "message_id"))  # These need no renaming.
 _DETAIL_KEYS = frozenset(Details.__struct_fields__)
+_CONVERSATION_KEYS = _DETAIL_KEYS | {"workspace", "agent", "ended"}
+_REPLY_KEYS = ("choices", "response", "output")
 
 
 class RecordReader:
@@ -30,13 +33,14 @@ class RecordReader:
     def read(self, line: int, original: Record) -> Excerpt | Rejection:
         try:
             record = self.mapping.renamed(original)
-            if PLAIN_KEYS.issuperset(record):  # Most rows of a large file, which are spared the look-ups below.
+            if _CONVERSATION_KEYS.isdisjoint(record):
                 workspace, reading = self._place(None, None)
-                messages = read_messages(record, reading, {}, "message_id")
-                return Excerpt(line, workspace, _required_id(record), None, messages)
-            agent = values.label(record, "agent")
-            workspace, reading = self._place(values.label(record, "workspace"), agent)
-            excerpt = Excerpt(line, workspace, "", agent, [], _details(record), ends=bool(values.flag(record, "ended")))
+                excerpt = Excerpt(line, workspace, "", None, [])
+            else:
+                agent = values.label(record, "agent")
+                workspace, reading = self._place(values.label(record, "workspace"), agent)
+                ends = bool(values.flag(record, "ended"))
+                excerpt = Excerpt(line, workspace, "", agent, [], _details(record), ends=ends)
             if _is_conversation(record):
                 _read_conversation(excerpt, record, reading)
             elif "question" in record and "answer" in record and "role" not in record:
@@ -135,22 +139,25 @@ def _read_conversation(excerpt: Excerpt, record: Record, reading: Reading) -> No
         try:
             if not isinstance(item, dict):
                 raise BadRow("it is not an object with `role` and `content`")
-            if reading.mapping.columns or not PLAIN_KEYS.issuperset(item):
+            if reading.mapping.columns or not _PLAIN_KEYS.issuperset(item):
                 item = reading.mapping.renamed(item)
             messages += read_messages(item, reading, tool_names, "message_id" if "message_id" in item else "id")
             if "ended" in item and values.flag(item, "ended") and not excerpt.ends:
                 excerpt.ends, excerpt.ends_at = True, reading.moment(item)
         except BadRow as fault:
             raise BadRow(f"message {position}: {fault}") from None
-    if messages and messages[-1].role != "agent":  # A logged request has its reply beside it.
-        messages += payloads.output_messages({key: record.get(key) for key in ("choices", "response", "output")})
+    # A logged request has its reply beside it.
+    if messages and messages[-1].role != "agent" and (reply := {k: record[k] for k in _REPLY_KEYS if k in record}):
+        messages += payloads.output_messages(reply)
     excerpt.messages, excerpt.is_whole = _without_shared_ids(messages), True
     excerpt.conversation_id = _conversation_id(record, is_whole=True) or _content_id(messages)
 
 
 def _without_shared_ids(messages: list[Message]) -> list[Message]:
     """One reply logged in pieces gives each the same id. Within a transcript they are not edits of one another."""
-    first = {message.id: message for message in reversed(messages)}
+    first = {message.id: message for message in reversed(messages) if message.id}
+    if len(first) in (0, len(messages)):
+        return messages
     return [m if not m.id or first[m.id].content == m.content else replace(m, id="") for m in messages]
 
 

@@ -75,10 +75,10 @@ def _header(tries: dict[str, list[Row]], check: HeaderCheck) -> tuple[str, tuple
 def _records(header: list[str], rows: Iterable[Row]) -> Records:
     for line, row in rows:
         # Files that were joined repeat their header.
-        if row == header or not (str(row[0] if row else "").strip() or "".join(map(str, row)).strip()):
+        if row == header or not row or not (str(row[0]).strip() or "".join(map(str, row)).strip()):
             continue
         if len(row) == len(header):
-            yield line, dict(zip(header, row, strict=True))
+            yield line, dict(zip(header, row))  # noqa: B905
         else:
             cause = f"it has {len(row)} cells and the header {len(header)}; quote text that holds the separator"
             # Only the first cell is sure to be in its place.
