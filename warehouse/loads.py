@@ -44,6 +44,11 @@ def take_unchecked(connection: Connection) -> list[Row]:
     return rows(connection, query)
 
 
+def prefer_indexes(connection: Connection) -> None:
+    """Until commit. A load outgrows the planner's statistics, and a scan for each batch would make it quadratic."""
+    connection.execute("set local enable_seqscan = off")
+
+
 def refresh_statistics(connection: Connection, changed: int) -> None:
     """After a change that is large for these tables, the planner cannot wait for autovacuum."""
     known = "select reltuples from pg_class where oid = 'baremo_raw.conversations'::regclass"

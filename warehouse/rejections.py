@@ -42,7 +42,10 @@ def drop_unplaced(connection: Connection, load_id: int, file: str) -> None:
         """
         delete from baremo_raw.rejected_rows as lost where file = %s and load_id < %s and not exists (
             select from baremo_raw.conversations as c
-            where c.workspace = lost.workspace and lost.conversation_id in (c.conversation_id, c.thread_id)
+            where c.workspace = lost.workspace and c.conversation_id = lost.conversation_id
+        ) and not exists (
+            select from baremo_raw.conversations as c
+            where c.thread_id = lost.conversation_id and c.workspace is not distinct from lost.workspace
         )
         """,
         [file, load_id],

@@ -5,8 +5,17 @@ from collections.abc import Collection
 
 from baremo.splitting import Part
 from warehouse.connection import Connection, column
+from warehouse.transcripts import KEYS_OF_IDS
 
-_OF_SOURCE_IDS = "workspace = %(workspace)s and (conversation_id = any(%(ids)s) or thread_id = any(%(ids)s))"
+# The workspace is compared in a way that no index serves, which leaves the planner only that of threads.
+_OF_SOURCE_IDS = f"""
+    conversation_key = any(array(
+        {KEYS_OF_IDS}
+        union all
+        select conversation_key from baremo_raw.conversations
+        where thread_id = any(%(ids)b::text[]) and workspace is not distinct from %(workspace)s
+    ))
+"""
 
 
 def parts_of(connection: Connection, workspace: str, ids: list[str]) -> dict[str, list[Part]]:

@@ -26,19 +26,24 @@ _MESSAGE_COLUMNS = {
     "failed": "boolean",
     "author_agent": "text",
 }
+# One look-up for each id, with the workspace hidden in a subquery. A load outgrows the planner's statistics, and
+# given the plain condition it may scan the whole workspace for every batch.
+KEYS_OF_IDS = """
+    select conversation_key from unnest(%(ids)b::text[]) as wanted, lateral (
+        select conversation_key from baremo_raw.conversations
+        where workspace = (select %(workspace)s) and conversation_id = wanted limit 1
+    ) as found
+"""
 _RECORDS = "json_populate_recordset(null::baremo_raw.conversations, %s)"
 
 
 def lock_known(connection: Connection, workspace: str, ids: list[str]) -> list[int]:
     """The keys of those that are stored, which no other load can change until this one commits."""
-    return column(
-        connection,
-        """
+    query = f"""
         select conversation_key from baremo_raw.conversations
-        where workspace = %s and conversation_id = any(%b) order by conversation_id for no key update
-        """,
-        [workspace, ids],
-    )
+        where conversation_key = any(array({KEYS_OF_IDS})) order by conversation_id for no key update
+    """
+    return column(connection, query, {"workspace": workspace, "ids": ids})
 
 
 def keys_of(connection: Connection, conversation_id: str, workspace: str | None) -> list[int]:
@@ -142,9 +147,10 @@ def write_changes(connection: Connection, changed: Collection[Conversation], sto
         connection.execute(
             """
             delete from baremo_raw.messages
-            where (conversation_key, message_id) in (select * from unnest(%s::bigint[], %s::text[]))
+            where conversation_key = any(%(keys)b::bigint[])
+              and (conversation_key, message_id) in (select * from unnest(%(keys)b::bigint[], %(ids)b::text[]))
             """,
-            [list(values) for values in zip(*outdated, strict=True)],
+            dict(zip(("keys", "ids"), map(list, zip(*outdated, strict=True)), strict=True)),
         )
     statement = f"copy baremo_raw.messages ({', '.join(_MESSAGE_COLUMNS)}) from stdin (format binary)"
     with connection.cursor().copy(statement) as copy:

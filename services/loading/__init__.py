@@ -68,6 +68,7 @@ def load(
     connection = session.connection
     with connection.transaction():
         lock_until_commit(connection, Lock.CATALOG, shared=True)
+        loads.prefer_indexes(connection)
         loader = Loader(session, placement, origin)
         _store(loader, items, on_progress)
         report = loader.finish()
