@@ -2,13 +2,14 @@
 
 import gzip
 import io
+import os
 import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePath
-from tempfile import NamedTemporaryFile
-from typing import IO, NamedTuple
+from tempfile import TemporaryFile
+from typing import IO, Any, NamedTuple
 
 from baremo.errors import UserError
 from baremo.readers import json_files, limits, tables
@@ -30,30 +31,49 @@ class File(NamedTuple):
     """Uncompressed content that can be read more than once."""
 
     name: str
-    content: Path | bytes
+    size: int
+    open: Callable[[], IO[bytes]]
 
-    def open(self) -> IO[bytes]:
-        return io.BytesIO(self.content) if isinstance(self.content, bytes) else self.content.open("rb")
 
-    @property
-    def size(self) -> int:
-        return len(self.content) if isinstance(self.content, bytes) else self.content.stat().st_size
+class _Reader(io.RawIOBase):
+    """Reads a file that has no name to open it by, from a position of its own."""
+
+    def __init__(self, descriptor: int) -> None:
+        self.descriptor, self.position = descriptor, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self.position = offset + (0, self.position, os.fstat(self.descriptor).st_size)[whence]
+        return self.position
+
+    def readinto(self, buffer: Any) -> int:
+        count = os.preadv(self.descriptor, [buffer], self.position)
+        self.position += count
+        return count
 
 
 @contextmanager
 def unpacked_file(name: str, content: Path | bytes) -> Iterator[File]:
     """Raises UserError, here or while it is read, if the file is unreadable or too large."""
-    file = File(name, content)
     try:
         with ExitStack() as stack:
-            if isinstance(content, Path) and not content.is_file():  # A pipe.
-                file = File(name, _copied(stack, file.open(), limits.MAX_FILE_BYTES))
+            if isinstance(content, bytes):
+                file = File(name, len(content), lambda: io.BytesIO(content))
+            elif content.is_file():
+                file = File(name, content.stat().st_size, lambda: content.open("rb"))
+            else:  # A pipe.
+                file = _copied(stack, name, content.open("rb"), limits.MAX_FILE_BYTES)
             if file.size > limits.MAX_FILE_BYTES:
                 raise UserError(limits.too_large(file.size))
             with file.open() as stream:
                 if stream.read(2) == b"\x1f\x8b":
                     stream.seek(0)
-                    file = File(name.removesuffix(".gz"), _copied(stack, gzip.GzipFile(fileobj=stream), file.size))
+                    file = _copied(stack, name.removesuffix(".gz"), gzip.GzipFile(fileobj=stream), file.size)
             yield file
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise UserError("Its compression is damaged or cut short. Copy or export it again.") from None
@@ -61,15 +81,16 @@ def unpacked_file(name: str, content: Path | bytes) -> Iterator[File]:
         raise UserError(f"Cannot read {name}: {error.strerror}.") from None
 
 
-def _copied(stack: ExitStack, stream: IO[bytes] | gzip.GzipFile, packed_bytes: int) -> Path:
-    copy = stack.enter_context(NamedTemporaryFile())  # noqa: SIM115
+def _copied(stack: ExitStack, name: str, stream: IO[bytes] | gzip.GzipFile, packed_bytes: int) -> File:
+    """The copy has no name on disk, so that a killed load leaves no transcripts behind."""
+    copy = stack.enter_context(TemporaryFile())  # noqa: SIM115
     with stream:
         while chunk := stream.read(limits.MB):
             copy.write(chunk)
             if copy.tell() > limits.unpacked_limit(packed_bytes):
                 raise UserError(limits.too_large(packed_bytes))
     copy.flush()
-    return Path(copy.name)
+    return File(name, copy.tell(), lambda: io.BufferedReader(_Reader(copy.fileno())))
 
 
 def records_of(file: File, file_type: str | None, encoding: str | None, check: HeaderCheck) -> Records:
