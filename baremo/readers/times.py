@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from baremo.errors import UserError
@@ -25,6 +25,7 @@ _CLOCK = re.compile(r"\d\d?:\d\d")
 # A spreadsheet or database gives a plain date the time of midnight.
 _MIDNIGHT = re.compile(r"[T ](?:0?0:00(?::00(?:\.0+)?)?(?:Z|\+00(?::00)?)?|12:00(?::00)? AM)$")
 _DOTTED_CLOCK = re.compile(r"(?<= )(\d\d?)\.(\d\d)(?:\.(\d\d))?(?=\D*$)")
+_PAST_THE_HOUR = re.compile(r"(?<![\d:+-])(\d\d?):([0-5]\d)(?::([0-5]\d)(?:\.(\d+))?)?(?![\d:]|[.,]\d)", re.ASCII)
 
 # Asked for with the date that needs it, since finding it out takes a pass over the file.
 OrderOf = Callable[[str], DateOrder]
@@ -104,6 +105,17 @@ def _year_first(date: re.Match[str], order_of: OrderOf) -> str:
 
 
 def _from_words(text: str) -> datetime:
+    """dateutil takes ten times as long as the rest of a row, so it reads each hour of a file once."""
+    clock = _PAST_THE_HOUR.search(text)
+    if clock is None:
+        return _by_dateutil(text)
+    hour = _by_dateutil(f"{text[: clock.end(1)]}:00{text[clock.end() :]}")
+    minutes, seconds, fraction = clock.groups("0")[1:]
+    return hour + timedelta(0, 60 * int(minutes) + int(seconds), int(fraction.ljust(6, "0")[:6]))
+
+
+@lru_cache(maxsize=20_000)
+def _by_dateutil(text: str) -> datetime:
     if len(text) > 100 or not re.search(r"[^\W\d_]{3}|\d{4}[/.-]", text):  # Nothing tells the day from the month.
         raise ValueError(text)
     text = re.sub(r"(?i)\b([ap])\.\s?m\b\.?", r"\1m", text)

@@ -2,9 +2,10 @@
 
 import gzip
 import json
+import tempfile
 import unicodedata
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 from hypothesis import given, settings
@@ -12,7 +13,8 @@ from hypothesis import strategies as st
 
 from baremo.errors import UserError
 from baremo.merging import Excerpt
-from baremo.readers import json_files, limits
+from baremo.readers import json_files, limits, read_content, times
+from baremo.readers.placement import Placement
 from baremo.readers.proposals import propose
 from baremo.readers.values import Note, Rejection
 from tests.support import formats as f
@@ -77,6 +79,41 @@ def test_a_legacy_encoding_is_named_and_can_be_set():
     content = "conversation_id,role,text\n1,user,Dzień dobry\n".encode("cp1250")
     assert "Windows-1252" in next(item for item in items(content) if isinstance(item, Note))
     assert f.spoken(content, encoding="windows-1250") == [("visitor", "Dzień dobry")]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%m/%d/%Y %I:%M:%S %p",
+        "%Y-%m-%d %H:%M:%S.%f UTC",
+        "%d %B %Y %H:%M",
+        "%H:%M:%S %d %b %Y",
+        "%a, %d %b %Y %H:%M:%S %z",
+        "%a %b %d %Y %H:%M:%S GMT%z",
+        "%B %d, %Y %I %p -05:30",
+    ],
+)
+@settings(max_examples=20)
+@given(st.datetimes(datetime(2000, 1, 1), datetime(2050, 1, 1)))  # noqa: DTZ001
+def test_a_time_in_words_keeps_its_minutes_seconds_and_offset(form, moment):
+    text = moment.replace(tzinfo=timezone(timedelta(hours=5, minutes=45))).strftime(form)
+    expected = datetime.strptime(text, form.replace("-05:30", "%z"))  # noqa: DTZ007
+    read = times.moment({"sent_at": text}, "sent_at", UTC, lambda date: "month_first")
+    assert read == expected.replace(tzinfo=expected.tzinfo or UTC)
+
+
+def test_a_compressed_file_is_read_twice_for_its_dates_and_unpacked_under_no_name(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    content = gzip.compress(dated(*["03/04/2027"] * 1000, "25/03/2027").encode())
+    read = read_content("chats", content, None, Placement(f.SETTINGS))
+    assert next(read).messages[0].stated_at.month == 4
+    assert not list(tmp_path.iterdir())
+    assert len(list(read)) == 1000
+
+
+def test_json_may_be_nested_up_to_its_limit():
+    (excerpt,) = items(jsonl([ROW | {"metadata": json.loads('{"a":' * 99 + "1" + "}" * 99)}]))
+    assert isinstance(excerpt, Excerpt)
 
 
 def dated(*dates):

@@ -1,6 +1,8 @@
 """Intercom's conversations, from its API or its webhooks."""
 
 from collections.abc import Iterator
+from functools import cache
+from typing import Any
 
 from baremo.readers.formats.helpdesk import content_with, is_named_bot
 from baremo.readers.limits import MAX_MESSAGE_CHARS
@@ -62,10 +64,15 @@ def _text(html: str) -> str:
     """Markdown, which keeps the links, lists and images that a judge may need to see."""
     if "<" not in html or len(html) > MAX_MESSAGE_CHARS:
         return html
-    from markdownify import markdownify
-
     try:
-        text = markdownify(html, escape_asterisks=False, escape_underscores=False, bullets="-")
+        text = _converter().convert(html)
     except RecursionError:
         raise BadRow("the HTML of a message is nested too deeply; export it with display_as=plaintext") from None
     return str(storable(text.replace("  \n", "\n").strip()))
+
+
+@cache
+def _converter() -> Any:
+    from markdownify import MarkdownConverter
+
+    return MarkdownConverter(escape_asterisks=False, escape_underscores=False, bullets="-")
