@@ -88,15 +88,19 @@ def _store(loader: Loader, items: Iterable[Item], on_progress: Progress) -> None
     merged = None
     writing: Future[None] | None = None
     with ThreadPoolExecutor(1, "load") as writer:
-        for batch in by_conversation(loader.excerpts_of(items)):
+        try:
+            for batch in by_conversation(loader.excerpts_of(items)):
+                if writing:
+                    writing.result()
+                on_progress(loader.report.roles.total())
+                held = loader.hold(batch)
+                if merged:
+                    writing = writer.submit(loader.write, merged)
+                merged = loader.merge(held)
             if writing:
                 writing.result()
-            on_progress(loader.report.roles.total())
-            held = loader.hold(batch)
-            if merged:
-                writing = writer.submit(loader.write, merged)
-            merged = loader.merge(held)
-    if writing:
-        writing.result()
+        except KeyboardInterrupt:
+            loader.connection.cancel_safe()  # The writer may be waiting for another load, however long that takes.
+            raise
     if merged:
         loader.write(merged)

@@ -2,6 +2,7 @@ import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -96,6 +97,45 @@ def test_loads_at_the_same_time_lose_nothing(world):
         list(pool.map(world.load, files))
     assert world.column("select distinct message_count from baremo_raw.conversations") == [4]
     assert world.value("select count(*) from baremo_raw.messages") == 200
+
+
+def test_a_conversation_that_another_load_creates_meanwhile_is_merged_with_it(world, monkeypatch):
+    monkeypatch.setattr(grouping, "BATCH_CONVERSATIONS", 2)
+    world.publish()
+    path = world.write([world.row("agent", "ours", name) for name in "abcde"])
+    meanwhile = iter([[], [world.row("visitor", "theirs", "b", sent_at=world.ago(minutes=1))], []])
+    placement = world.do(lambda session: Placement(session.project.settings))
+    report = world.do(loading.load_file, path, placement, on_progress=lambda _: world.load(next(meanwhile)))
+    assert [world.texts(name) for name in "abcde"] == [["ours"], ["theirs", "ours"], ["ours"], ["ours"], ["ours"]]
+    assert (report.conversations, report.new_conversations, report.new_messages) == (5, 4, 5)
+    assert world.value("select count(*) from baremo_grading.work where grader = 'evaluation'") == 5
+
+
+@pytest.mark.parametrize("name", "abc")
+def test_a_failure_in_any_batch_stores_none_of_the_file(world, monkeypatch, name):
+    monkeypatch.setattr(grouping, "BATCH_CONVERSATIONS", 1)
+    world.db.execute(f"alter table baremo_raw.messages add check (text <> '{name}')")
+    with pytest.raises(psycopg.errors.CheckViolation):
+        world.load([world.row("visitor", each, each) for each in "abc"])
+    assert world.value("select count(*) from baremo_raw.conversations") == 0
+
+
+def test_the_rows_that_a_load_reads_follow_its_size_whatever_the_statistics(world, monkeypatch):
+    def rows(count, text):
+        return [world.row(role, text, f"c{n:03}", message_id=role) for n in range(count) for role in ("user", "robot")]
+
+    monkeypatch.setattr(grouping, "BATCH_CONVERSATIONS", 10)
+    world.settings["sources"] = {"all": {"files": "*", "split_after": "1h"}}
+    world.load(rows(5, "early"))
+    world.db.execute("analyze")
+    read = """
+        select max(pg_stat_get_xact_tuples_returned(pg_class.oid)) from pg_class
+        where relnamespace::regnamespace::text in ('baremo_raw', 'baremo_grading')
+    """
+    with world.session() as session, session.connection.transaction():
+        for text in ("first", "edited"):
+            loading.load_file(session, world.write(rows(400, text)), Placement(session.project.settings))
+        assert 400 < session.connection.execute(read).fetchone()[0] < 400 * 20
 
 
 def test_the_inbox_loads_a_file_once_it_has_settled_and_again_if_it_changes(world):
