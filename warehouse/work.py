@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from datetime import date, datetime
 
 import msgspec
-from psycopg.types.json import Jsonb
+from psycopg.types.json import Json
 
 from baremo.work import JUDGE_TROUBLE, Priority, Work
 from warehouse.connection import Connection, Row, value
@@ -51,11 +51,11 @@ def of_conversations(connection: Connection, keys: Collection[int], lock: bool =
 
 def write_work(connection: Connection, work: list[Work], release: bool = False) -> None:
     """Store planned work. The new revision tells whoever holds a claim that it has moved on."""
-    records = "jsonb_populate_recordset(null::baremo_grading.work, %s)"
+    records = "json_populate_recordset(null::baremo_grading.work, %s)"
     if new := [item for item in work if item.id is None]:
         names = ", ".join(_WRITTEN)
         query = f"insert into baremo_grading.work ({names}) select {names} from {records} on conflict do nothing"
-        connection.execute(query, [Jsonb(new)])
+        connection.execute(query, [Json(new)])
     if known := [msgspec.structs.replace(item, revision=item.revision + 1) for item in work if item.id is not None]:
         updates = ", ".join(f"{name} = new.{name}" for name in _CHANGING) + (", claimed_by = null" if release else "")
         connection.execute(
@@ -63,7 +63,7 @@ def write_work(connection: Connection, work: list[Work], release: bool = False) 
             update baremo_grading.work set {updates} from {records} as new
             where work.id = new.id and work.id = any(%b::bigint[])
             """,
-            [Jsonb(known), [item.id for item in known]],
+            [Json(known), [item.id for item in known]],
         )
 
 
