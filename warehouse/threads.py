@@ -23,7 +23,7 @@ def parts_of(connection: Connection, workspace: str, ids: list[str]) -> dict[str
     query = f"""
         select coalesce(thread_id, conversation_id), conversation_id, started_at, last_message_at,
             array(select message_id from baremo_raw.messages as m where m.conversation_key = c.conversation_key)
-        from baremo_raw.conversations as c where {_OF_SOURCE_IDS}
+        from baremo_raw.conversations as c where {_OF_SOURCE_IDS} order by conversation_id
     """
     parts = defaultdict(list)
     for thread, *part in connection.execute(query, {"workspace": workspace, "ids": ids}):
