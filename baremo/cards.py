@@ -10,6 +10,12 @@ _DIGITS = re.compile(r"\d+")
 _LIST_SIGNS = set(",/|+")
 # The networks' prefixes and lengths, which spare timestamps and most phone and order numbers.
 _CARD = re.compile(r"4\d{12}|3[47]\d{13}|3[0689]\d{12,17}|(?:2[2-7]|35|[456]\d|8[12]|97)\d{14}|(?:35|[456]\d)\d{17}")
+# A card with no gap before its expiry date, its security code, or both.
+_GLUED = re.compile(
+    r"""(?<!\d)(?P<card>3[0689](?:[ .-]?\d){12} | 3[47](?:[ .-]?\d){13} | [2-689](?:[ .-]?\d){15})
+    (?P<glued>(?P<expiry>(?:0[1-9]|1[0-2])[/-]?(?:20)?[2-4]\d)(?:\d{3,4})? | \d{3,4})(?!\d)""",
+    re.X,
+)
 _CARD_WORD = re.compile(r"(?<![a-z])card(?:s|n[ou]\w*)?(?![a-z])|tarjeta|cart[aã]o|\bvisa\b|mastercard|\bamex\b", re.I)
 _OTHER_NUMBER = re.compile(
     r"""(?<![\d.,/])(?<!\d-)(?:
@@ -30,18 +36,15 @@ def find_cards(text: str, question: str, is_known: Callable[[str], bool]) -> lis
     """The start, end and digits of each. A card may have its expiry date, or another card, right beside it."""
     is_expected = bool(_CARD_WORD.search(f"{question} {text}"))
     text = _OTHER_NUMBER.sub(lambda match: _unless_card(match, is_expected), _unescaped(text))
+    # Both ways, since the last digits of a card can look like an expiry date.
+    texts = {text, _GLUED.sub(lambda match: _unglued(match, is_expected), text)}
     found: list[tuple[int, int, str]] = []
-    for run in _LONG_NUMBER.finditer(text):
-        groups = list(_DIGITS.finditer(text, *run.span()))
-        numbers = [digits_of(group[0]) for group in groups]
-        gaps = ["", *(gap.strip() or " " for gap in _DIGITS.split(run[0])[1:-1]), ""]
-        for first, after, digits in _readings(numbers):
-            if is_known(digits) or _is_card(numbers[first:after], gaps[first : after + 1], is_expected):
-                start, end = groups[first].start(), groups[after - 1].end()
-                if found and start < found[-1][1]:  # Either reading may be the true one, so both are covered.
-                    start, earlier_end, digits = found.pop()
-                    end = max(end, earlier_end)
-                found.append((start, end, digits))
+    cards = {card for each in texts for card in _cards(each, is_expected, is_known)}
+    for start, end, digits in sorted(cards, key=lambda card: (card[0], -card[1])):
+        if found and start < found[-1][1]:  # Either reading may be the true one, so both are covered.
+            start, earlier_end, digits = found.pop()
+            end = max(end, earlier_end)
+        found.append((start, end, digits))
     return found
 
 
@@ -62,6 +65,21 @@ def _unless_card(other: re.Match[str], is_expected: bool) -> str:
         fraction = digits_of(other["fraction"] or "")
         is_other = not (is_expected and _CARD.fullmatch(fraction) and _passes_luhn(fraction))
     return "#" * len(other[0]) if is_other else other[0]
+
+
+def _unglued(match: re.Match[str], is_expected: bool) -> str:
+    """A long reference can start with a card's digits by chance, so it takes an expiry date or a word for a card."""
+    return match["card"] + "#" * len(match["glued"]) if match["expiry"] or is_expected else match[0]
+
+
+def _cards(text: str, is_expected: bool, is_known: Callable[[str], bool]) -> Iterator[tuple[int, int, str]]:
+    for run in _LONG_NUMBER.finditer(text):
+        groups = list(_DIGITS.finditer(text, *run.span()))
+        numbers = [digits_of(group[0]) for group in groups]
+        gaps = ["", *(gap.strip() or " " for gap in _DIGITS.split(run[0])[1:-1]), ""]
+        for first, after, digits in _readings(numbers):
+            if is_known(digits) or _is_card(numbers[first:after], gaps[first : after + 1], is_expected):
+                yield groups[first].start(), groups[after - 1].end(), digits
 
 
 def _readings(numbers: list[str]) -> Iterator[tuple[int, int, str]]:

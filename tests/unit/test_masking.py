@@ -58,6 +58,11 @@ def turns(*said):
         ("17,4111111111111111,1227,4111111111111111.0", "17,[card 1],1227,[card 1].0"),
         ("4.111.111.111.111.111", "[card 1]"),
         ("visa 4222222222222", "visa [card 1]"),
+        *((f"4111111111111111{glued}", f"[card 1]{glued}") for glued in ("1227", "12/27", "032029", "0329123")),
+        ("4111 1111 1111 111112/2027 y 4111111111111111", "[card 1]12/2027 y [card 1]"),
+        ("3782822463100050928 y 305693090259040928", "[card 1]0928 y [card 2]0928"),
+        ("tarjeta 4111111111111111123", "tarjeta [card 1]123"),
+        ("4512 4111111111121227", "4512 [card 1]"),
     ],
 )
 def test_cards_are_masked_by_default_however_they_are_typed(text, masked):
@@ -71,6 +76,7 @@ def test_cards_are_masked_by_default_however_they_are_typed(text, masked):
         "at 1767225600000 and 20270310150000",
         "+55 11 91234-5678, ana@example.com, CPF 123.456.789-09",
         "guía 9400111899223197428490",
+        "guía 41111111111111119999 o 41111111111111121227",
         *(f"{start}{digit}" for start in ENDS_IN_ANY_DIGIT for digit in range(10)),
         "cupo de la tarjeta: 45.000.000 - 52.000.000",
         "visa del 27-03-2027 - 27-04-2027",
