@@ -12,6 +12,9 @@ from baremo.trials.attempts import Attempt, Status, answered
 from baremo.trials.configuration import Frozen
 from resources.user_code import FunctionFailed, call_function, make_importable
 
+# A file may import far more slowly than its function answers.
+LOADING_SECONDS = 120
+
 
 class Function:
     def __init__(self, frozen: Frozen, folder: Path) -> None:
@@ -22,10 +25,20 @@ class Function:
         module = sys.modules[self.name] = ModuleType(self.name)
         module.__file__ = str(folder / file)
         make_importable(folder)
-        try:  # From the very text that was hashed, which an import's cached bytecode might not be.
-            exec(compile(frozen.source or "", module.__file__, "exec"), module.__dict__)
-        except (Exception, SystemExit) as error:
-            raise UserError(f"{file} cannot be loaded: {type(error).__name__}: {error}") from None
+        seconds = max(self.timeout, LOADING_SECONDS)
+
+        def load() -> None:  # From the very text that was hashed, which an import's cached bytecode might not be.
+            exec(compile(frozen.source or "", folder / file, "exec"), module.__dict__)
+
+        try:
+            asyncio.run(asyncio.wait_for(call_function(self.name, load), seconds))
+        except TimeoutError:
+            raise UserError(
+                f"{file} did not load within {seconds:g} seconds. Move what waits into `{name}`, "
+                "or raise `timeout_seconds`."
+            ) from None
+        except FunctionFailed as failure:
+            raise UserError(f"{file} cannot be loaded: {failure}") from None
         try:
             self.function = getattr(module, name)
             inspect.signature(self.function).bind({})

@@ -50,6 +50,12 @@ def test_one_that_blocks_times_out(both, kind):
     assert asyncio.run(function.attempt({})).status == "timed_out"
 
 
+def test_a_file_that_blocks_while_it_loads_times_out(both, monkeypatch):
+    monkeypatch.setattr("resources.automations.function.LOADING_SECONDS", 0.05)
+    with pytest.raises(UserError, match=r"did not load within 0\.05 seconds"):
+        both("time.sleep(20)\ndef f(_): pass", seconds=0.01)
+
+
 def test_an_async_function_keeps_its_loop_between_calls(both):
     chat, function = both(
         "loops = set()\nasync def f(_):\n loops.add(asyncio.get_running_loop())\n return {'reply': str(len(loops))}"
