@@ -14,6 +14,7 @@ from web.i18n import N_
 from web.site import Site
 
 NOT_FOUND = N_("There is nothing at this address.")
+WRONG_ROLE = N_("Your token's role does not allow this.")
 
 
 class Caller(NamedTuple):
@@ -30,7 +31,7 @@ class Caller(NamedTuple):
         if grant is None:  # The same whether or not the workspace exists.
             raise HTTPException(403, N_("Your token does not belong to this workspace."))
         if not grant.may(action):
-            raise HTTPException(403, N_("Your token's role does not allow this."))
+            raise HTTPException(403, WRONG_ROLE)
         return grant
 
 
@@ -57,8 +58,12 @@ def identify(request: Request, session: Session, by_cookie: bool = True) -> Call
     return caller
 
 
+def is_from_another_site(request: Request) -> bool:
+    return request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
+
+
 def refuse_other_sites(request: Request) -> None:
-    if request.headers.get("sec-fetch-site") in ("cross-site", "same-site"):
+    if is_from_another_site(request):
         raise _foreign_form()
 
 

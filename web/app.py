@@ -58,8 +58,29 @@ def create_app(site: Site) -> FastAPI:
     ):
         app.add_exception_handler(kind, _explain)
     app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_BODY_BYTES)
+    app.add_middleware(_explaining_the_limit)
     app.add_middleware(_with_headers)
     return app
+
+
+def _explaining_the_limit(app: ASGIApp) -> ASGIApp:
+    """Starlette's limit answers in plain text, in place of whatever the error handlers say."""
+
+    async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
+        is_refused = False
+
+        async def send_unless_refused(message: Message) -> None:
+            nonlocal is_refused
+            is_refused |= message.get("status") == 413
+            if not is_refused:
+                await send(message)
+
+        await app(scope, receive, send_unless_refused)
+        if is_refused:
+            error = HTTPException(413, N_("The request is over 10 MB, and nothing was stored. Send less at a time."))
+            await _explain(Request(scope), error)(scope, receive, send)
+
+    return wrapped
 
 
 def _with_headers(app: ASGIApp) -> ASGIApp:

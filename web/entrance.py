@@ -10,8 +10,7 @@ from services import access
 from services.session import Session
 from warehouse import transcripts
 from warehouse.queue import Lane
-from web.access import NOT_FOUND, InSession, Known, cookie_name, refuse_other_sites
-from web.i18n import N_
+from web.access import NOT_FOUND, WRONG_ROLE, InSession, Known, cookie_name, is_from_another_site, refuse_other_sites
 from web.page import Key, address, lanes_of, local_address
 from web.rendering import STATIC, render
 
@@ -20,7 +19,12 @@ router = APIRouter()
 
 @router.get("/sign-in")
 def follow_link(request: Request, session: InSession, token: Annotated[str, Query()] = "") -> Response:
-    return _sign_in(request, session, token, "/") if token else sign_in_page(request, "/")
+    if not token:
+        return sign_in_page(request, "/")
+    # Any site could otherwise put its own workspace in place of the reader's, and see what they then type.
+    if is_from_another_site(request) and (grants := access.grants_of_token(session, token.strip())):
+        return render(request, "confirm_sign_in.html", token=token, grants=grants.values())
+    return _sign_in(request, session, token, "/")
 
 
 @router.post("/sign-in")
@@ -43,7 +47,7 @@ def sign_out(request: Request, caller: Known, session: InSession) -> Response:
 def home(caller: Known, session: InSession) -> Response:
     for lane in lanes_of(caller, session.catalog()):
         return RedirectResponse(address(lane, "overview"), 303)
-    raise HTTPException(403, N_("Your token's role does not allow this."))
+    raise HTTPException(403, WRONG_ROLE)
 
 
 @router.get("/conversations/{key}")

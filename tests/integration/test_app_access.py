@@ -146,6 +146,17 @@ def test_a_signed_in_browser_needs_the_pages_own_form(app):
     assert browser.get("/").status_code == 401
 
 
+def test_a_link_on_another_site_signs_in_only_once_it_is_confirmed(app):
+    browser = app.client()
+    for site in ("cross-site", "same-site"):
+        page = browser.get(app.served.link, headers={"Sec-Fetch-Site": site})
+        assert (page.status_code, "<strong>acme</strong>" in page.text, dict(browser.cookies)) == (200, True, {})
+    form = {"token": re.search(r'name="token" value="(\w+)"', page.text)[1]}
+    assert browser.post("/sign-in", data=form, headers={"Sec-Fetch-Site": "cross-site"}).status_code == 403
+    assert browser.post("/sign-in", data=form, headers={"Sec-Fetch-Site": "same-origin"}).status_code == 303
+    assert app.client().get(app.served.link, headers={"Sec-Fetch-Site": "none"}).status_code == 303
+
+
 @pytest.mark.parametrize("back", ["//example.invalid", "https://example.invalid", "/\\example.invalid", "/w/\n"])
 def test_signing_in_never_leads_to_another_site(app, back):
     assert app.client().post("/sign-in", data={"token": app.token(), "back": back}).headers["location"] == "/"
@@ -154,7 +165,9 @@ def test_signing_in_never_leads_to_another_site(app, back):
 def test_every_answer_has_the_content_policy_and_a_large_body_is_refused(app):
     client = app.client("admin")
     too_large = client.post("/api/v1/acme/messages", content=b" " * (MAX_BODY_BYTES + 1))
-    assert too_large.status_code == 413
+    streamed = client.post("/api/v1/acme/messages", content=iter([b" " * MAX_BODY_BYTES, b" "]))
+    for response in (too_large, streamed):
+        assert (response.status_code, "over 10 MB" in response.json()["detail"]) == (413, True)
     for response in (too_large, client.get("/w/acme/support/overview"), client.get("/nowhere"), app.client().get("/")):
         policy = response.headers["content-security-policy"]
         assert policy.startswith("default-src 'none'") and "unsafe" not in policy

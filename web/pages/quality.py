@@ -10,9 +10,8 @@ from services import converting, publishing, sampling
 from warehouse import dashboards, listings
 from warehouse.connection import Row
 from web import charts
-from web.access import site_of
+from web.access import WRONG_ROLE, site_of
 from web.exports import export
-from web.i18n import N_
 from web.page import PAGE_SIZE, Day, Key, Page, PageNumber, Part, Reading, Reviewing
 
 router = APIRouter()
@@ -65,7 +64,7 @@ def quality_csv(page: Reading, day: Day = None) -> Response:
 def grade_today(page: Reviewing) -> Response:
     if page.version is None:
         if not page.grant.may("publish"):
-            raise HTTPException(403, N_("Your token's role does not allow this."))
+            raise HTTPException(403, WRONG_ROLE)
         publishing.publish(page.session, first_of=[page.lane])
     (draw,) = sampling.draw_today(page.session, *page.lane)
     site_of(page.request).grade_quality_soon()  # Also for an earlier sample that a stopped server left waiting.
