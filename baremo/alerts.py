@@ -1,7 +1,7 @@
 """What a notification says. A visitor's words stay words: no markup, no link and no mention."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -14,6 +14,8 @@ from baremo.transcript import Conversation
 # Each chat service has markup and escapes of its own, so these become look-alikes that none of them reads.
 _INERT = str.maketrans("@<>&*_~`[]|#\\", "＠‹›＆∗＿∼ˋ［］｜＃＼")
 ALL_CHECKS = "all checks"  # The series of conversations that pass every quality check.
+# One example of a fall: its id and page, and then any link to its source, which has no spaces.
+_EXAMPLE = re.compile(r"\n.*: \S+/conversations/(?P<key>\d+)$(?:\n\S+$)?", re.M)
 
 
 class Alert(NamedTuple):
@@ -62,6 +64,12 @@ def regression_alert(fall: Mapping[str, Any], examples: list[Conversation], lang
     lines = [sentence, phrase(language, "examples"), *links] if links else [sentence]
     title = phrase(language, "fell_title").format(agent=f"{fall['workspace']}/{fall['agent']}", item=item)
     return Alert(title, "\n".join(lines))
+
+
+def without_examples(body: str, conversation_keys: Collection[int]) -> str:
+    """The body of a `regression_alert`, without these conversations."""
+    shorter = _EXAMPLE.sub(lambda example: "" if int(example["key"]) in conversation_keys else example[0], body)
+    return shorter if shorter == body or _EXAMPLE.search(shorter) else shorter.partition("\n")[0]
 
 
 def budget_alert(workspace: str, is_monthly: bool, usd: float, language: str) -> Alert:

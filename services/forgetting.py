@@ -1,25 +1,24 @@
 """Erases a conversation or a visitor on request, and the words of conversations whose time is up."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import Literal, NamedTuple
 
+from baremo.alerts import without_examples
 from baremo.copies import copy_cutter
 from baremo.erasure import Tombstone, covering, mark, without_words
 from baremo.errors import UserError
 from baremo.learnings import wording_of
 from baremo.transcript import Conversation
+from baremo.visitor_rows import VisitorRows
 from services.converting import holding_words_of
 from services.session import Session
-from warehouse import catalog, erasure, grades, tombstones, transcripts
+from warehouse import catalog, erasure, grades, outbox, tombstones, transcripts
 from warehouse.connection import Connection, Lock, Row, holding, lock_until_commit
-
-# A shorter id might stand in a rejected row by chance, so there it counts only as the value of `visitor_id`.
-_DISTINCTIVE_ID = 6
 
 
 @dataclass
@@ -32,15 +31,22 @@ class Forgotten:
     applied_learnings: list[Row] = field(default_factory=list)
 
 
+class _Found(NamedTuple):
+    workspace: str
+    conversations: list[Conversation]
+    source_ids: set[str]  # Those under which rejected rows are held.
+    rejected: set[str]  # The content of each such row.
+
+
 def forget(
     session: Session, identity: str, workspace: str | None, is_visitor: bool = False, dry_run: bool = False
 ) -> Forgotten:
     """`identity` is a visitor's id, or that of a conversation or a whole thread. Refresh the marts afterwards."""
     connection = session.connection
     with holding(connection, Lock.MARTS), erasing(connection), connection.transaction(force_rollback=dry_run):
-        workspace, conversations, rejected = _find(connection, identity, workspace, is_visitor)
-        keys, sources = [c.key for c in conversations], {c.thread_id or c.id for c in conversations}
-        is_part = not is_visitor and bool(conversations) and identity not in sources
+        workspace, conversations, sources, rejected = _find(session, identity, workspace, is_visitor)
+        keys = [conversation.key for conversation in conversations]
+        is_part = not is_visitor and any(c.thread_id not in (None, identity) for c in conversations)
         now = session.clock.now()
         # A visitor who comes back starts afresh, and so does a thread.
         stones = [Tombstone(mark("visitor", workspace, identity), None, now)] if is_visitor else []
@@ -48,23 +54,23 @@ def forget(
             span = (conversation.started_at, conversation.last_message_at) if is_part else (None, now)
             stones += covering(conversation, *span) if conversation.thread_id else covering(conversation, None, None)
         if not conversations and not is_visitor:
-            sources = {identity}
             stones.append(Tombstone(mark("conversation", workspace, identity)))
         tombstones.add(connection, stones)
 
         erasure.take_from_workers(connection, keys)
         wordings = _wordings(conversations, grades.of_conversations(connection, keys))
         erasure.delete_conversations(connection, keys)
-        cut = _cutter(conversations, identity, *(row["content"] for row in rejected))
+        _withdraw_examples(connection, keys)
+        cut = _cutter(conversations, identity, *rejected)
         learnings = _withdraw_wordings(connection, wordings, cut, keep_decided=False)
         erasure.cut_from_errors(connection, cut)
-        bury_rejected_rows(connection, [row["content"] for row in rejected])
+        bury_rejected_rows(connection, rejected)
         erasure.drop_rejected_rows(connection, workspace, sources)
         erasure.delete_from_marts(connection, keys, [learning["learning_key"] for learning in learnings])
     ids = {conversation.id for conversation in conversations} or (set() if is_visitor else {identity})
     tests = [path for each in sorted(ids) for path in holding_words_of(session.project, workspace, each)]
     applied = [learning for learning in learnings if learning["status"] == "applied" and learning["lost_its_text"]]
-    return Forgotten(workspace, conversations, len({row["content"] for row in rejected}), tests, applied)
+    return Forgotten(workspace, conversations, len(rejected), tests, applied)
 
 
 def expire(connection: Connection, keys: list[int]) -> None:
@@ -74,6 +80,7 @@ def expire(connection: Connection, keys: list[int]) -> None:
     graded = grades.of_conversations(connection, keys)
     tombstones.add(connection, [stone for c in conversations for stone in covering(c, None, c.last_message_at)])
     erasure.delete_words(connection, keys, {grade.grade_id: without_words(grade.result) for grade in graded})
+    _withdraw_examples(connection, keys)
     cut = _cutter(conversations)
     # What a person decided stays, so that a discarded learning does not come back.
     _withdraw_wordings(connection, _wordings(conversations, graded), cut, keep_decided=True)
@@ -82,13 +89,15 @@ def expire(connection: Connection, keys: list[int]) -> None:
     for conversation in conversations:
         sources[conversation.workspace].add(conversation.thread_id or conversation.id)
     for workspace, ids in sources.items():
-        bury_rejected_rows(
-            connection, [r["content"] for r in erasure.rejected_rows_of(connection, workspace, ids, None)]
-        )
-        erasure.drop_rejected_rows(connection, workspace, ids)
+        erase_rejected_rows(connection, workspace, ids)
 
 
-def bury_rejected_rows(connection: Connection, contents: list[str]) -> None:
+def erase_rejected_rows(connection: Connection, workspace: str, source_ids: Collection[str]) -> None:
+    bury_rejected_rows(connection, erasure.rejected_for(connection, workspace, source_ids))
+    erasure.drop_rejected_rows(connection, workspace, source_ids)
+
+
+def bury_rejected_rows(connection: Connection, contents: Collection[str]) -> None:
     tombstones.add(connection, [Tombstone(mark("row", "", content)) for content in contents])
     erasure.blank_rejected_rows(connection, contents)
 
@@ -101,37 +110,54 @@ def erasing(connection: Connection) -> Iterator[None]:
         yield
 
 
-def _find(
-    connection: Connection, identity: str, workspace: str | None, is_visitor: bool
-) -> tuple[str, list[Conversation], list[Row]]:
-    known, noun = list(catalog.read_workspaces(connection)), "visitor" if is_visitor else "conversation"
+def _find(session: Session, identity: str, workspace: str | None, is_visitor: bool) -> _Found:
+    known = list(catalog.read_workspaces(session.connection))
     if workspace and workspace not in known:
         raise UserError(f"There is no workspace {workspace!r}. Choose from {', '.join(known)}.")
-    pattern = None
-    if is_visitor:
-        before = r"(?<![[:alnum:]._-])" if len(identity) >= _DISTINCTIVE_ID else r'visitor_id"\s*:\s*"?'
-        pattern = rf"{before}{re.escape(identity)}(?![[:alnum:]@_-])"
-    found = []
-    for name in [workspace] if workspace else known:
-        keys = (erasure.of_visitor if is_visitor else erasure.of_source_id)(connection, name, identity)
-        conversations = sorted(transcripts.read_conversations(connection, keys).values(), key=lambda each: each.id)
-        sources = {c.thread_id or c.id for c in conversations} | (set() if is_visitor else {identity})
-        found.append((name, conversations, erasure.rejected_rows_of(connection, name, sources, pattern)))
-    buried = tombstones.find(
-        connection, [mark("visitor" if is_visitor else "conversation", n, identity) for n in known]
-    )
+    noun: Literal["visitor", "conversation"] = "visitor" if is_visitor else "conversation"
+    find = _find_visitor if is_visitor else _find_conversation
+    found = [find(session, name, identity) for name in ([workspace] if workspace else known)]
+    buried = tombstones.find(session.connection, [mark(noun, name, identity) for name in known])
     candidates = (
-        [each for each in found if each[1]]
-        or [each for each in found if each[2]]
-        or [each for each in found if mark("visitor" if is_visitor else "conversation", each[0], identity) in buried]
+        [each for each in found if each.conversations]
+        or [each for each in found if each.rejected]
+        or [each for each in found if mark(noun, each.workspace, identity) in buried]
     )
     if not candidates:
         hint = "" if is_visitor else " For a visitor's id, add --visitor."
         raise UserError(f"There is no {noun} {identity!r}{f' in {workspace}' if workspace else ''}.{hint}")
     if len(candidates) > 1:
-        names = " and ".join(name for name, _, _ in candidates)
+        names = " and ".join(each.workspace for each in candidates)
         raise UserError(f"{names} each have a {noun} {identity!r}. Choose one with --workspace.")
     return candidates[0]
+
+
+def _find_conversation(session: Session, workspace: str, identity: str) -> _Found:
+    connection = session.connection
+    return _gather(connection, workspace, erasure.of_source_id(connection, workspace, identity), {identity})
+
+
+def _find_visitor(session: Session, workspace: str, identity: str) -> _Found:
+    """The only row that names the visitor of a conversation may have been rejected."""
+    connection, theirs = session.connection, VisitorRows(identity, session.project.settings.sources.values())
+    rows = [row for row in erasure.rejected_like(connection, workspace, theirs.pattern) if theirs.mentions(row[0])]
+    placed = {source_id for content, source_id in rows if theirs.places(content, source_id)}
+    placed -= erasure.with_other_visitor(connection, workspace, identity, placed)
+    found = _gather(connection, workspace, erasure.of_visitor(connection, workspace, identity, placed), placed)
+    return found._replace(rejected=found.rejected | {content for content, _ in rows})
+
+
+def _gather(connection: Connection, workspace: str, keys: list[int], source_ids: set[str]) -> _Found:
+    conversations = sorted(transcripts.read_conversations(connection, keys).values(), key=lambda each: each.id)
+    source_ids = source_ids | {each.thread_id or each.id for each in conversations}
+    return _Found(workspace, conversations, source_ids, set(erasure.rejected_for(connection, workspace, source_ids)))
+
+
+def _withdraw_examples(connection: Connection, keys: list[int]) -> None:
+    """An alert of a fall belongs to no one conversation, and names a few."""
+    for notification_id, body in outbox.lock_unsent_alerts(connection):
+        if (shorter := without_examples(body, keys)) != body:
+            outbox.reword(connection, notification_id, shorter)
 
 
 def _wordings(conversations: list[Conversation], graded: list[grades.Grade]) -> set[tuple[str, str, str]]:

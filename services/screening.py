@@ -3,8 +3,8 @@
 from baremo.erasure import DELETED, Tombstone, mark, surviving
 from baremo.merging import Excerpt
 from baremo.readers.values import Rejection
-from services.forgetting import bury_rejected_rows
-from warehouse import catalog, erasure, tombstones
+from services.forgetting import erase_rejected_rows
+from warehouse import catalog, tombstones
 from warehouse.connection import Connection
 
 
@@ -59,11 +59,8 @@ class Screen:
         ]
 
     def _bury(self, first: Excerpt, stone: Tombstone) -> None:
-        connection, ids = self.connection, [first.conversation_id]
-        tombstones.add(connection, [stone])
-        rejected = erasure.rejected_rows_of(connection, first.workspace, ids, None)
-        bury_rejected_rows(connection, [row["content"] for row in rejected])
-        erasure.drop_rejected_rows(connection, first.workspace, ids)
+        tombstones.add(self.connection, [stone])
+        erase_rejected_rows(self.connection, first.workspace, [first.conversation_id])
 
 
 def _marks(excerpts: list[Excerpt]) -> list[str]:

@@ -17,6 +17,8 @@ LEDGER = {"judge_calls", "reservations"}
 # What outlives a transcript, once its words are taken out. Any other table's rows go with it.
 SCORES = LEDGER | {"conversations", "grades", "work", "reviews", "labels"}
 _KEYS = "conversation_key = any(%(keys)s::bigint[])"
+_MAY_BE_OF_WORKSPACE = "coalesce(workspace, %(workspace)s) = %(workspace)s"
+_HAS_CONTENT = f"content <> '{DELETED}'"
 
 
 def of_source_id(connection: Connection, workspace: str, source_id: str) -> list[int]:
@@ -28,15 +30,29 @@ def of_source_id(connection: Connection, workspace: str, source_id: str) -> list
     return column(connection, query, {"workspace": workspace, "id": source_id})
 
 
-def of_visitor(connection: Connection, workspace: str, visitor_id: str) -> list[int]:
-    """With the other parts of their threads, where the source may have named the visitor only once."""
+def of_visitor(connection: Connection, workspace: str, visitor_id: str, source_ids: Collection[str]) -> list[int]:
+    """With these conversations, and the other parts of their threads, which may name the visitor only once."""
     query = """
-        with own as (select * from baremo_raw.conversations where workspace = %(workspace)s and visitor_id = %(id)s)
+        with own as (
+            select * from baremo_raw.conversations
+            where workspace = %(workspace)s and (visitor_id = %(id)s or conversation_id = any(%(ids)s))
+        )
         select conversation_key from own union
         select conversation_key from baremo_raw.conversations where workspace = %(workspace)s and visitor_id is null
-            and thread_id in (select coalesce(thread_id, conversation_id) from own)
+            and thread_id = any(array(select coalesce(thread_id, conversation_id) from own) || %(ids)s::text[])
     """
-    return column(connection, query, {"workspace": workspace, "id": visitor_id})
+    return column(connection, query, {"workspace": workspace, "id": visitor_id, "ids": list(source_ids)})
+
+
+def with_other_visitor(
+    connection: Connection, workspace: str, visitor_id: str, source_ids: Collection[str]
+) -> set[str]:
+    query = """
+        select coalesce(thread_id, conversation_id) from baremo_raw.conversations
+        where workspace = %(workspace)s and visitor_id <> %(id)s
+            and (conversation_id = any(%(ids)s) or thread_id = any(%(ids)s))
+    """
+    return set(column(connection, query, {"workspace": workspace, "id": visitor_id, "ids": list(source_ids)}))
 
 
 def quiet_since(connection: Connection, moment: datetime, limit: int) -> list[int]:
@@ -152,18 +168,21 @@ def reword_learning(connection: Connection, key: int, text: str | None, applied_
     changes.note(connection, "learning", [key])
 
 
-def rejected_rows_of(
-    connection: Connection, workspace: str, source_ids: Collection[str], pattern: str | None
-) -> list[Row]:
-    """Those held for these conversations, or whose content matches."""
-    query = """
-        select conversation_id, content from baremo_raw.rejected_rows
-        where coalesce(workspace, %(workspace)s) = %(workspace)s and conversation_id = any(%(ids)s)
+def rejected_for(connection: Connection, workspace: str, source_ids: Collection[str]) -> list[str]:
+    """The content of the rows that are held for these conversations."""
+    query = (
+        f"select content from baremo_raw.rejected_rows where {_MAY_BE_OF_WORKSPACE} and conversation_id = any(%(ids)s)"
+    )
+    return column(connection, query, {"workspace": workspace, "ids": list(source_ids)})
+
+
+def rejected_like(connection: Connection, workspace: str, pattern: str) -> list[tuple[str, str]]:
+    """The content of each row that matches, and the conversation that it is held for, if any."""
+    query = f"""
+        select content, coalesce(conversation_id, '') from baremo_raw.rejected_rows
+        where {_MAY_BE_OF_WORKSPACE} and {_HAS_CONTENT} and content ~ %(pattern)s
     """
-    matching = " union select conversation_id, content from baremo_raw.rejected_rows where "
-    matching += "coalesce(workspace, %(workspace)s) = %(workspace)s and content ~ %(pattern)s"
-    parameters = {"workspace": workspace, "ids": list(source_ids), "pattern": pattern}
-    return rows(connection, query + (matching if pattern else ""), parameters)
+    return connection.execute(query, {"workspace": workspace, "pattern": pattern}).fetchall()
 
 
 def rejected_before(connection: Connection, moment: datetime) -> list[str]:
@@ -186,9 +205,9 @@ def blank_rejected_rows(connection: Connection, contents: Collection[str]) -> No
 
 def drop_rejected_rows(connection: Connection, workspace: str, source_ids: Collection[str]) -> None:
     """Unless another part of their thread still waits for them."""
-    query = """
+    query = f"""
         delete from baremo_raw.rejected_rows as lost
-        where coalesce(workspace, %(workspace)s) = %(workspace)s and conversation_id = any(%(ids)s) and not exists (
+        where {_MAY_BE_OF_WORKSPACE} and conversation_id = any(%(ids)s) and not exists (
             select from baremo_raw.conversations as c where c.workspace = %(workspace)s and not is_expired
                 and (c.conversation_id = lost.conversation_id or c.thread_id = lost.conversation_id)
         )

@@ -70,6 +70,20 @@ def postpone(connection: Connection, notification_id: int, error: str, until: da
     )
 
 
+def lock_unsent_alerts(connection: Connection) -> list[tuple[int, str]]:
+    """The id and body of each that belongs to no one conversation."""
+    query = """
+        select notification_id, body from baremo_grading.notifications
+        where due_at is not null and conversation_key is null for update
+    """
+    return connection.execute(query).fetchall()
+
+
+def reword(connection: Connection, notification_id: int, body: str) -> None:
+    query = "update baremo_grading.notifications set body = %s where notification_id = %s"
+    connection.execute(query, [body, notification_id])
+
+
 def remove(connection: Connection, notification_id: int) -> None:
     connection.execute("delete from baremo_grading.notifications where notification_id = %s", [notification_id])
 

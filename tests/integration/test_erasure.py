@@ -4,12 +4,16 @@ import subprocess
 
 import pytest
 
+from baremo.alerts import regression_alert
 from services.forgetting import forget
+from services.reporting import find_conversation
 from services.retention import enforce_retention
 from tests.integration.test_sources import pull, say, theirs  # noqa: F401
 from tests.support.privacy import grade_everything, quoting, turn_everything_on
 from tests.support.provider import Error
-from warehouse import binaries, embedded, tables
+from tests.support.world import START
+from warehouse import binaries, embedded, outbox, tables
+from warehouse.queue import Lane
 
 WORDS = "Mi zarigüeya Zyxwvu necesita una operación muy pronto"
 VISITOR = {"visitor_id": "+573001234567", "visitor_name": "Quirina", "metadata": {"city": "Xochitlán"}}
@@ -167,6 +171,48 @@ def test_a_rejected_row_that_names_no_conversation_is_erased_with_its_neighbour(
     world.do(forget, "gone", None)
     world.load(path)
     assert traces(world, "Zyxwvu") == set()
+
+
+@pytest.mark.parametrize(("column", "visitor"), [("visitor_id", "+573001234567"), ("ID Cliente", 7), ("who", "7")])
+def test_a_visitor_whom_only_a_rejected_row_names_is_forgotten_with_their_conversation(world, column, visitor):
+    world.settings["sources"] = {"chats": {"files": "*.csv", "columns": {"visitor_id": "who"}}}
+    named = {column: visitor}
+    records = [
+        *world.chat("gone", WORDS),
+        world.row("nobody", "Hola", "gone", **named),
+        world.row("nobody", WORDS, "never stored"),
+        world.row("nobody", "Hola", "never stored", **named),
+        *world.chat("mentions"),
+        world.row("nobody", str(visitor), "mentions", step=visitor),
+        *world.chat("another's", visitor_id="someone else"),
+        world.row("nobody", "Hola", "another's", **named),
+        *world.chat("neighbour"),
+        world.row("nobody", "Hola", None, **named),
+    ]
+    world.load(records)
+    assert [each.id for each in world.do(forget, str(visitor), None, is_visitor=True).conversations] == ["gone"]
+    world.load(records)
+    assert traces(world, "Zyxwvu", "3001234567") == set()
+    assert world.value("select count(*) from baremo_raw.conversations") == 3
+
+
+@pytest.mark.parametrize("expires", [False, True])
+def test_an_unsent_alert_of_a_fall_loses_the_examples_that_are_erased(world, expires):
+    world.settings["retention"] = {"transcript_days": 30}
+    world.load(world.chat("+573001234567", url="https://desk.example/Zyxwvu", sent_at=world.ago(days=31)))
+    world.load(world.chat("stays", url="https://desk.example/conversations/1"))
+    examples = [world.do(find_conversation, name, None) for name in ("+573001234567", "stays")]
+    fall = {"workspace": "acme", "agent": "support", "grader": "evaluation", "item": "Polite", "fell_on": START.date()}
+    fall |= {"rate": 0.5, "total": 10, "baseline_rate": 0.9, "baseline_total": 90}
+
+    def alert(*named):
+        return regression_alert(fall, list(named), "es", "http://app.example")
+
+    for topic, named in enumerate([examples, examples[:1]]):
+        outbox.add(world.db, Lane("acme", "support"), f"fall:{topic}", ["team"], alert(*named), None, START)
+    world.do(enforce_retention) if expires else world.do(forget, "+573001234567", None)
+    bodies = world.column("select body from baremo_grading.notifications order by topic")
+    assert bodies == [alert(examples[1]).body, alert().body]
 
 
 def test_a_learning_that_others_support_stays_in_their_words(world, provider):
