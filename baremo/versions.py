@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from baremo.errors import UserError
 from baremo.project import AgentSettings, Settings, Waits
 from baremo.transcript import Conversation
 
@@ -36,6 +37,14 @@ class Catalog:
     @property
     def waits(self) -> Waits:
         return self.settings.waits
+
+    def matching(self, workspace: str | None, agent: str | None) -> list[tuple[str, str]]:
+        """The published agents that a command's --workspace and --agent select."""
+        found = [key for key in self.versions if workspace in (None, key[0]) and agent in (None, key[1])]
+        if not found and (workspace or agent):
+            known = ", ".join(map("/".join, self.versions)) or "none yet"
+            raise UserError(f"No published agent matches that workspace and agent. Published agents: {known}.")
+        return found
 
     def current(self, workspace: str, agent: str) -> Version | None:
         versions = self.versions.get((workspace, agent))

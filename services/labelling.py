@@ -31,15 +31,9 @@ class Task(NamedTuple):
 
 
 def published_lanes(catalog: Catalog, workspace: str | None, agent: str | None) -> list[Lane]:
-    lanes = [Lane(*key) for key in sorted(catalog.versions) if workspace in (None, key[0]) and agent in (None, key[1])]
-    if not lanes:
-        known = ", ".join("/".join(key) for key in catalog.versions)
-        raise UserError(
-            f"No published agent matches that workspace and agent. Published agents: {known}."
-            if known
-            else "No agent is published yet. `baremo run` publishes and grades."
-        )
-    return lanes
+    if not catalog.versions:
+        raise UserError("No agent is published yet. `baremo run` publishes and grades.")
+    return [Lane(*key) for key in catalog.matching(workspace, agent)]
 
 
 def chosen_graders(grader: str | None, among: tuple[str, ...] = LABELLED) -> tuple[str, ...]:

@@ -21,12 +21,11 @@ def query(connection: Connection, sql: str) -> Iterator[tuple[list[str], Iterato
         with connection.transaction(force_rollback=True):
             connection.execute("set transaction read only; set local search_path = baremo_analytics, public")
             cursor = connection.cursor()
-            rows = cursor.stream(sql.encode())
+            rows = cursor.stream(sql.encode(), size=1000)
             try:
                 first = list(islice(rows, 1))
-                if not first:  # A stream with no rows does not name its columns.
-                    cursor.execute(sql.encode())
-                yield [column.name for column in cursor.description or ()], chain(first, rows)
+                names = [column.name for column in cursor.description or ()] if first else _columns(connection)
+                yield names, chain(first, rows)
             finally:
                 rows.close()  # type: ignore[attr-defined]
     except psycopg.errors.ReadOnlySqlTransaction:
@@ -38,3 +37,9 @@ def query(connection: Connection, sql: str) -> Iterator[tuple[list[str], Iterato
         if connection.closed:
             raise
         raise UserError(f"The query failed: {error}") from None
+
+
+def _columns(connection: Connection) -> list[str]:
+    """Of the statement just sent. A stream with no rows does not name them."""
+    described = connection.pgconn.describe_prepared(b"")
+    return [(described.fname(position) or b"").decode() for position in range(described.nfields)]

@@ -64,10 +64,4 @@ def request_backfill(
 def _agents(catalog: Catalog, selection: Selection) -> list[tuple[str, str]]:
     if selection.grader not in (None, *GRADERS):
         raise UserError(f"There is no grader {selection.grader!r}. Use one of: {', '.join(REPORTED)}.")
-    agents = [
-        key for key in catalog.versions if selection.workspace in (None, key[0]) and selection.agent in (None, key[1])
-    ]
-    if not agents and (selection.workspace or selection.agent):
-        known = ", ".join("/".join(key) for key in catalog.versions) or "none yet"
-        raise UserError(f"No published agent matches that workspace and agent. Published agents: {known}.")
-    return agents
+    return catalog.matching(selection.workspace, selection.agent)

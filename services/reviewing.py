@@ -7,14 +7,25 @@ from baremo.errors import UserError
 from baremo.learnings import with_learning
 from baremo.transcript import Conversation
 from services.session import Session
-from warehouse import learnings, reviews
+from warehouse import learnings, listings, reviews
 from warehouse.connection import Row
+from warehouse.queue import Lane
 
 
 class Edit(NamedTuple):
     path: Path
     before: str
     after: str
+
+
+def newest_problems(
+    session: Session, workspace: str | None, agent: str | None, status: str | None, limit: int
+) -> list[Row]:
+    lanes = session.catalog().matching(workspace, agent)
+    found = [
+        row for lane in lanes for row in listings.problematic(Lane(*lane), status).part(session.connection, 0, limit)
+    ]
+    return sorted(found, key=lambda row: (-row["local_date"].toordinal(), row["score"]))[:limit]
 
 
 def mark_reviewed(

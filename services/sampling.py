@@ -48,11 +48,12 @@ def draw_nights(session: Session) -> list[Draw]:
 def draw_past_days(session: Session, selection: Selection, even_if_not_daily: bool) -> None:
     """For a backfill: the nights that were never drawn. The caller holds the catalog's lock."""
     catalog = session.catalog()
-    for lane in _lanes(catalog, daily_only=not even_if_not_daily):
-        first = quality.first_day(session.connection, lane.workspace, catalog.zones[lane.workspace])
-        if first and lane == (selection.workspace, selection.agent):
-            for day in _undrawn_days(session, catalog, lane, max(first, selection.since or first)):
-                _draw(session, catalog, lane, day, quality.NIGHT, Priority.BACKFILL)
+    lane = Lane(str(selection.workspace), str(selection.agent))
+    if lane not in _lanes(catalog, daily_only=not even_if_not_daily):
+        return
+    if first := quality.first_day(session.connection, lane.workspace, catalog.zones[lane.workspace]):
+        for day in _undrawn_days(session, catalog, lane, max(first, selection.since or first)):
+            _draw(session, catalog, lane, day, quality.NIGHT, Priority.BACKFILL)
 
 
 def draw_today(session: Session, workspace: str | None = None, agent: str | None = None) -> list[Draw]:

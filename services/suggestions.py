@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import datetime, timedelta
+from itertools import accumulate
 
 from baremo.answers import InvalidAnswer
 from baremo.calls import Outcome, Reply
@@ -67,13 +68,11 @@ async def _merge(session: Session, worker: int, lane: Lane) -> str | None:
         judge = Judge(profile_of(session.project.settings.judge_for(*lane)))
     except UserError as error:
         return str(error)
-    wordings, limits = (
-        learnings.take_new_wordings(connection, lane, NEW_PER_CALL * CALLS_PER_MERGE),
-        judge.profile.limits,
-    )
+    wordings = learnings.take_new_wordings(connection, lane, NEW_PER_CALL * CALLS_PER_MERGE)
+    limits = judge.profile.limits
+    room = limits.context_tokens * BYTES_PER_TOKEN // 4
     try:
         for _ in range(CALLS_PER_MERGE):
-            room = limits.context_tokens * BYTES_PER_TOKEN // 4
             new = _fitting(wordings[:NEW_PER_CALL], room)
             known = _fitting(learnings.to_compare_with(connection, lane, KNOWN_PER_CALL), room)
             if len(known) + len(new) < 2 or not new:  # There is nothing to compare.
@@ -104,18 +103,16 @@ def _same_as(reply: Reply, known: int, new: int) -> list[int | None]:
 
 
 def _fitting(rows: list[Row], room_bytes: int) -> list[Row]:
-    sizes = [len(row["text"].encode()) + 30 for row in rows]
-    return [row for position, row in enumerate(rows) if sum(sizes[: position + 1]) <= room_bytes]
+    totals = accumulate(len(row["text"].encode()) + 30 for row in rows)
+    return [row for row, total in zip(rows, totals, strict=True) if total <= room_bytes]
 
 
 def _store(connection: Connection, lane: Lane, known: list[Row], new: list[Row], same_as: list[int | None]) -> None:
     keys = [row["learning_key"] for row in known]
     with connection.transaction():
         for wording, earlier in zip(new, same_as, strict=True):
-            is_first = earlier is None
-            keys.append(
-                learnings.create(connection, lane, wording["text"], wording["first_seen_at"])
-                if is_first
-                else keys[earlier or 0]
-            )
+            if earlier is None:
+                keys.append(learnings.create(connection, lane, wording["text"], wording["first_seen_at"]))
+            else:
+                keys.append(keys[earlier])
         learnings.attach(connection, lane, [wording["digest"] for wording in new], keys[len(known) :])

@@ -10,7 +10,9 @@ from baremo.judging import Judging
 from warehouse.connection import Connection, Row, rows
 from warehouse.queue import Lane
 
-_OF_GRADER = "(workspace, agent, grader) = (%s, %s, %s)"
+NEWEST = 20_000  # A sample is drawn from this many of an agent's conversations.
+
+_IS_USABLE = "is_test is not true and not is_expired"
 _SHUFFLED = "sha256(convert_to('compare/' || conversation_id, 'UTF8'))"
 
 
@@ -23,9 +25,9 @@ def labelled(connection: Connection, lane: Lane, grader: str, revisions: list[st
     query = f"""
         select conversation_key, read_up_to from (
             select conversation_key, max(read_up_to) as read_up_to from baremo_grading.labels
-            where {_OF_GRADER} and item_revision = any(%s) group by conversation_key
+            where (workspace, agent, grader) = (%s, %s, %s) and item_revision = any(%s) group by conversation_key
         ) as found join baremo_raw.conversations using (conversation_key)
-        where is_test is not true and not is_expired order by {_SHUFFLED}
+        where {_IS_USABLE} order by {_SHUFFLED}
     """
     return rows(connection, query, [*lane, grader, revisions])
 
@@ -33,13 +35,25 @@ def labelled(connection: Connection, lane: Lane, grader: str, revisions: list[st
 def sampled(connection: Connection, lane: Lane, grader: str, limit: int) -> list[Row]:
     """Those that the grader has graded come first, since one side of them is likely paid for."""
     query = f"""
-        select conversation_key, read_up_to from (
-            select conversation_key, max(graded_up_to) filter (where grader = %s) as read_up_to
-            from baremo_grading.work where (workspace, agent) = (%s, %s) group by conversation_key
-        ) as found join baremo_raw.conversations using (conversation_key)
-        where is_test is not true and not is_expired order by read_up_to is null, {_SHUFFLED} limit %s
+        with newest as (
+            (
+                select conversation_key from baremo_raw.conversations
+                where workspace = %(workspace)s and agent = %(agent)s and {_IS_USABLE}
+                order by last_message_at desc, conversation_key desc limit {NEWEST}
+            ) union (
+                select conversation_key from baremo_raw.messages where author_agent = %(agent)s
+                order by sent_at desc limit {NEWEST}
+            )
+        )
+        select conversation_key, read_up_to from baremo_raw.conversations as c, lateral (
+            select max(graded_up_to) filter (where grader = %(grader)s) as read_up_to from baremo_grading.work
+            where (conversation_key, workspace, agent) = (c.conversation_key, %(workspace)s, %(agent)s)
+            having count(*) > 0
+        ) as found
+        where conversation_key = any(array(table newest)) and {_IS_USABLE}
+        order by read_up_to is null, {_SHUFFLED} limit %(limit)s
     """
-    return rows(connection, query, [grader, *lane, limit])
+    return rows(connection, query, lane._asdict() | {"grader": grader, "limit": limit})
 
 
 def find(connection: Connection, judging: Judging, among_grades: bool) -> Paid | None:

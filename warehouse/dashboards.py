@@ -87,14 +87,10 @@ def coverage(connection: Connection, span: Span) -> dict[str, Row]:
 
 
 def backlog(connection: Connection, lane: Lane) -> list[Row]:
-    """Each arm of the condition is that of a partial index, so graded work is not read."""
     query = f"""
-        select status, reason, count(*) as count from baremo_grading.work
-        where {OF_AGENT} and (
-            status = 'waiting' and priority = 0 or status = 'waiting' and priority > 0
-            or status = 'failed' or reason = 'needs_backfill'
-        )
-        group by 1, 2 order by 1, 3 desc
+        select status, reason, sum(count)::bigint as count from baremo_grading.work_counts
+        where {OF_AGENT} and (status in ('waiting', 'failed') or reason = 'needs_backfill')
+        group by 1, 2 having sum(count) > 0 order by 1, 3 desc
     """
     return rows(connection, query, lane._asdict())
 
@@ -173,17 +169,6 @@ def objective_periods(connection: Connection, lane: Lane, period: str) -> list[R
         order by period_start desc
     """
     return mart_rows(connection, query, lane._asdict() | {"period": period})
-
-
-def learnings(connection: Connection, lane: Lane, status: str | None) -> list[Row]:
-    query = f"""
-        select learning_key, coalesce(live.applied_text, live.text) as text, live.status, conversations, live.decided_at
-        from baremo_analytics.fct_learnings join baremo_grading.learnings as live using (learning_key, workspace, agent)
-        where {OF_AGENT} and live.status = coalesce(%(status)s, live.status)
-            and (conversations > 0 or live.status <> 'pending')
-        order by conversations desc, learning_key
-    """
-    return mart_rows(connection, query, lane._asdict() | {"status": status})
 
 
 def learning(connection: Connection, lane: Lane, learning_key: int) -> Row | None:

@@ -186,18 +186,18 @@ def rejected_like(connection: Connection, workspace: str, pattern: str) -> list[
 
 
 def rejected_before(connection: Connection, moment: datetime) -> list[str]:
-    query = """
-        select distinct content from baremo_raw.rejected_rows join baremo_raw.loads using (load_id)
-        where loaded_at <= %s and content <> %s
+    query = f"""
+        select distinct content from baremo_raw.rejected_rows as lost
+        where {_HAS_CONTENT} and (select loaded_at from baremo_raw.loads where load_id = lost.load_id) <= %s
     """
-    return column(connection, query, [moment, DELETED])
+    return column(connection, query, [moment])
 
 
 def blank_rejected_rows(connection: Connection, contents: Collection[str]) -> None:
     """By content, since a row that names no conversation is also kept for each of its neighbours."""
-    query = """
+    query = f"""
         update baremo_raw.rejected_rows set content = %(deleted)s, cause = %(deleted)s, text_digest = null
-        where content = any(%(contents)s)
+        where {_HAS_CONTENT} and content = any(%(contents)s)
     """
     if contents:
         connection.execute(query, {"deleted": DELETED, "contents": list(contents)})

@@ -36,11 +36,11 @@ _COLUMNS = ", ".join(Label.__struct_fields__)
 _KEY = "conversation_key, agent, grader, item, item_revision, is_random, labeller"
 _OF_LANE = "workspace = %(workspace)s and agent = %(agent)s"
 _OF_ITEM = f"{_OF_LANE} and grader = %(grader)s and item = %(name)s"
-# Each grader's current results, as the item and revision that they rule on.
+# For each grader: the mart of graded conversations, their work's part, and the revisions that their results rule on.
 _RESULTS = {
-    "evaluation": ("fct_criterion_results", "criterion, criterion_revision", "''"),
-    "objectives": ("fct_objective_results", "objective, objective_revision", "''"),
-    "quality": ("fct_quality_results", "unnest(%(names)s::text[]), ''", "local_date::text"),
+    "evaluation": ("fct_evaluations", "''", "fct_criterion_results", "criterion, criterion_revision"),
+    "objectives": ("fct_objective_evaluations", "''", "fct_objective_results", "objective, objective_revision"),
+    "quality": ("fct_quality_results", "local_date", "fct_quality_results", "unnest(%(names)s::text[]), ''"),
 }
 
 
@@ -94,33 +94,39 @@ def next_in_queue(
     The order is fixed and owes nothing to any verdict. So those labelled so far are a uniform sample, and newer
     conversations take their fair place in it.
     """
-    table, item, part = _RESULTS[items[0].grader]
+    graded, part, results, item = _RESULTS[items[0].grader]
+    # Shuffled first, so that only as many are looked into as it takes to fill the limit.
     query = f"""
-        with results (conversation_key, conversation_id, part, item, item_revision) as (
-            select conversation_key, conversation_id, {part}, {item} from baremo_analytics.{table}
+        select conversation_key, read_up_to from (
+            select conversation_key, array_agg({part}::text) as parts,
+                sha256(convert_to('labels/' || conversation_id, 'UTF8')) as place
+            from baremo_analytics.{graded}
             where {_OF_LANE}
-                and local_date > (select max(local_date) from baremo_analytics.{table} where {_OF_LANE}) - %(days)s
+                and local_date > (select max(local_date) from baremo_analytics.{graded} where {_OF_LANE}) - %(days)s
+            group by place, conversation_key order by place
+        ) as recent, lateral (
+            select max(graded_up_to) as read_up_to
+            from (
+                select {item} from baremo_analytics.{results}
+                where conversation_key = recent.conversation_key and agent = %(agent)s
+            ) as results (item, item_revision)
+            join unnest(%(names)s::text[], %(revisions)s::text[]) as wanted (item, item_revision)
+                using (item, item_revision)
+            join baremo_grading.work on (work.conversation_key, work.agent, work.grader)
+                = (recent.conversation_key, %(agent)s, %(grader)s) and part = any(parts)
+            where not (select is_expired from baremo_raw.conversations where conversation_key = work.conversation_key)
+                and not exists (
+                    select from baremo_grading.labels
+                    where (conversation_key, agent, grader) = (recent.conversation_key, %(agent)s, %(grader)s)
+                        and (item, item_revision) = (results.item, results.item_revision)
+                        and is_random and read_up_to >= graded_up_to
+                )
+        ) as unlabelled
+        where read_up_to is not null and conversation_key not in (
+            select conversation_key from baremo_grading.label_draws
+            where {_OF_LANE} and grader = %(grader)s and drawn_at > %(held_since)s
         )
-        select conversation_key, max(graded_up_to) as read_up_to
-        from results
-        join unnest(%(names)s::text[], %(revisions)s::text[]) as wanted (item, item_revision)
-            using (item, item_revision)
-        join baremo_grading.work using (conversation_key, part)
-        where (work.agent, work.grader) = (%(agent)s, %(grader)s) and graded_up_to is not null
-            and not (select is_expired from baremo_raw.conversations where conversation_key = work.conversation_key)
-            and not exists (
-                select from baremo_grading.labels
-                where (conversation_key, agent, grader) = (work.conversation_key, work.agent, work.grader)
-                    and (item, item_revision) = (results.item, results.item_revision)
-                    and is_random and read_up_to >= graded_up_to
-            )
-            and conversation_key not in (
-                select conversation_key from baremo_grading.label_draws
-                where {_OF_LANE} and grader = %(grader)s and drawn_at > %(held_since)s
-            )
-        group by conversation_key, conversation_id
-        order by sha256(convert_to('labels/' || conversation_id, 'UTF8'))
-        limit %(limit)s
+        order by place limit %(limit)s
     """
     parameters = lane._asdict() | {
         "grader": items[0].grader,

@@ -89,8 +89,8 @@ def take_new_wordings(connection: Connection, lane: Lane, limit: int) -> list[Ro
 
 def to_compare_with(connection: Connection, lane: Lane, limit: int) -> list[Row]:
     """Decided ones first, so that they do not come back in other words."""
-    query = """
-        select learning_key, text from baremo_grading.supported_learnings where (workspace, agent) = (%s, %s)
+    query = f"""
+        select learning_key, text from {_supported(connection)} where (workspace, agent) = (%s, %s)
         order by status = 'pending', conversations desc, learning_key limit %s
     """
     return rows(connection, query, [*lane, limit])
@@ -118,8 +118,9 @@ def attach(connection: Connection, lane: Lane, digests: list[str], learning_keys
 
 def ranked(connection: Connection, workspace: str | None, agent: str | None, status: str | None) -> list[Row]:
     """A pending one that no current grade supports is left out."""
-    query = """
-        select * from baremo_grading.supported_learnings
+    query = f"""
+        select learning_key, workspace, agent, coalesce(applied_text, text) as text, status, decided_at, conversations
+        from {_supported(connection)}
         where workspace = coalesce(%s, workspace) and agent = coalesce(%s, agent) and status = coalesce(%s, status)
             and (conversations > 0 or status <> 'pending')
         order by conversations desc, learning_key
@@ -138,3 +139,15 @@ def decide(connection: Connection, learning_key: int, status: str, text: str | N
         where learning_key = %s returning learning_key
     """
     changes.note(connection, "learning", column(connection, query, [status, text, now, learning_key]))
+
+
+def _supported(connection: Connection) -> str:
+    """Each learning with its support as of the last build. Counting that reads every conversation behind it."""
+    if "fct_learnings" not in changes.existing_marts(connection):
+        return "baremo_grading.supported_learnings"
+    return """(
+        select learning_key, live.workspace, live.agent, live.text, live.status, live.applied_text, live.decided_at,
+            coalesce(mart.conversations, live.conversations) as conversations
+        from baremo_grading.supported_learnings as live
+        left join baremo_analytics.fct_learnings as mart using (learning_key)
+    ) as supported"""

@@ -23,7 +23,7 @@ class Listing(NamedTuple):
 
     def whole(self, connection: Connection) -> Iterator[Row]:
         with suppress(psycopg.errors.UndefinedTable):
-            yield from connection.cursor(row_factory=dict_row).stream(self.query, self.parameters)
+            yield from connection.cursor(row_factory=dict_row).stream(self.query, self.parameters, size=1000)
 
 
 class Filters(NamedTuple):
@@ -43,10 +43,10 @@ _NO_RESULTS = """(
         false as is_problematic, false as is_flagged
 )"""
 # A grader that is switched off says nothing about one conversation.
-_WORK = """
-    from baremo_grading.work where work.conversation_key = c.conversation_key and work.agent = c.agent
-        and grader <> 'frustration' and reason is distinct from 'disabled'
-"""
+_SHOWN = "grader <> 'frustration' and reason is distinct from 'disabled'"
+_WORK = (
+    f"from baremo_grading.work where (work.conversation_key, work.agent) = (c.conversation_key, c.agent) and {_SHOWN}"
+)
 _CONDITIONS = {
     "start": "c.last_message_at >= %(start)s",
     "end": "c.last_message_at < %(end)s",
@@ -59,6 +59,11 @@ _CONDITIONS = {
 _IN_BACKLOG = f"""conversation_key = any(array(
     select conversation_key from baremo_grading.work where {OF_AGENT} and grader <> 'frustration' and ({{}})
 ))"""
+# The count comes first, so that a status which none has is not looked for in every conversation.
+_HAS_STATUS = f"""
+    (select sum(count) from baremo_grading.work_counts where {OF_AGENT} and {_SHOWN} and status = %(status)s) > 0
+    and exists (select {_WORK} and status = %(status)s)
+"""
 _STATUSES = {
     "problematic": "is_problematic",
     "flagged": "is_flagged",
@@ -73,7 +78,7 @@ def conversations(connection: Connection, lane: Lane, filters: Filters) -> Listi
     conditions = ["c.workspace = %(workspace)s and c.agent = %(agent)s"]
     conditions += [condition for name, condition in _CONDITIONS.items() if getattr(filters, name) is not None]
     if filters.status:
-        conditions.append(_STATUSES.get(filters.status, f"exists (select {_WORK} and status = %(status)s)"))
+        conditions.append(_STATUSES.get(filters.status, _HAS_STATUS))
     is_built = "fct_conversation_results" in existing_marts(connection)
     results = "baremo_analytics.fct_conversation_results" if is_built else _NO_RESULTS
     query = f"""
@@ -99,8 +104,8 @@ def problematic(lane: Lane, status: str | None) -> Listing:
     """Newest first. A review shows at once, without waiting for the marts."""
     condition = {None: "true", "pending": "reviews.fingerprint is null", "reviewed": "reviews.fingerprint is not null"}
     query = f"""
-        select conversation_key, conversation_id, visitor_name, local_date, score, summary, reviewer, fingerprint,
-            case when reviewer is null then 'pending' else 'reviewed' end as review_status
+        select workspace, agent, conversation_key, conversation_id, visitor_name, local_date, score, summary,
+            reviewer, fingerprint, case when reviewer is null then 'pending' else 'reviewed' end as review_status
         from baremo_analytics.fct_objective_evaluations
         left join baremo_grading.reviews using (conversation_key, agent, fingerprint)
         where {OF_AGENT} and is_problematic and {condition[status]}

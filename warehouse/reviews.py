@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from warehouse import changes
-from warehouse.connection import Connection, Row, column, rows
+from warehouse.connection import Connection, column
 
 
 def mark(
@@ -31,25 +31,6 @@ def mark(
     )
     changes.note_conversations(connection, [conversation_key])
     return agents
-
-
-def problematic(
-    connection: Connection, workspace: str | None, agent: str | None, status: str | None, limit: int
-) -> list[Row]:
-    """Newest first. A review shows at once, without waiting for the marts."""
-    query = """
-        select * from (
-            select results.workspace, results.agent, conversation_id, local_date, score, summary,
-                case when reviews.fingerprint = results.fingerprint then 'reviewed' else 'pending' end as review_status
-            from baremo_analytics.fct_objective_evaluations as results
-            left join baremo_grading.reviews using (conversation_key, agent)
-            where is_problematic
-        ) as found
-        where workspace = coalesce(%s, workspace) and agent = coalesce(%s, agent)
-            and review_status = coalesce(%s, review_status)
-        order by local_date desc, score, conversation_id limit %s
-    """
-    return rows(connection, query, [workspace, agent, status, limit]) if changes.existing_marts(connection) else []
 
 
 def any_graded(connection: Connection) -> bool:

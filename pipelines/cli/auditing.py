@@ -18,6 +18,7 @@ from warehouse.queue import count_due
 
 def show(folder: Path, workspace: str | None, agent: str | None) -> None:
     with open_session(folder) as session:
+        session.catalog().matching(workspace, agent)
         days, flagged = reports.recent_quality(session.connection, workspace, agent)
     if not days:
         say("There are no quality results. Write `tool_calling: true` and `quality: {daily: true}` for an agent,")

@@ -16,7 +16,7 @@ LISTED = 50
 
 def list_problems(folder: Path, workspace: str | None, agent: str | None, status: str | None) -> None:
     with open_session(folder) as session:
-        rows = reviews.problematic(session.connection, workspace, agent, status, LISTED + 1)
+        rows = reviewing.newest_problems(session, workspace, agent, status, LISTED + 1)
         if not rows:
             say(_why_empty(session, f"No problematic conversation is {status}." if status else "None is problematic."))
             return
@@ -48,19 +48,13 @@ def mark(folder: Path, conversation_ids: list[str], workspace: str | None, agent
 
 def list_learnings(folder: Path, workspace: str | None, agent: str | None, status: str | None) -> None:
     with open_session(folder) as session:
+        session.catalog().matching(workspace, agent)
         rows = learnings.ranked(session.connection, workspace, agent, status)
         if not rows:
             say(_why_empty(session, f"No learning is {status}." if status else "There are no learnings."))
             return
     lines = [
-        (
-            r["learning_key"],
-            f"{r['workspace']}/{r['agent']}",
-            r["conversations"],
-            r["status"],
-            r["applied_text"] or r["text"],
-        )
-        for r in rows
+        (r["learning_key"], f"{r['workspace']}/{r['agent']}", r["conversations"], r["status"], r["text"]) for r in rows
     ]
     table(("number", "agent", "conversations", "status", "suggestion"), lines)
     say(

@@ -8,7 +8,7 @@ from fastapi.responses import RedirectResponse
 
 from baremo.errors import UserError
 from services import reviewing
-from warehouse import dashboards, listings
+from warehouse import dashboards, learnings, listings
 from warehouse.connection import Row
 from web.access import NOT_FOUND
 from web.exports import export
@@ -27,7 +27,7 @@ def objectives(
     period: Literal["week", "month"] = "week",
     day: Day = None,
     status: ReviewStatus = "pending",
-    learnings: LearningStatus = "pending",
+    learning_status: Annotated[LearningStatus, Query(alias="learnings")] = "pending",
     number: PageNumber = 1,
 ) -> Response:
     connection = page.session.connection
@@ -44,8 +44,8 @@ def objectives(
         by_objective=dashboards.objectives(connection, span) if span else [],
         status=status,
         problems=page.part(listings.problematic(page.lane, _unless_all(status)), number),
-        learning_status=learnings,
-        learnings=dashboards.learnings(connection, page.lane, _unless_all(learnings)),
+        learning_status=learning_status,
+        learnings=learnings.ranked(connection, *page.lane, _unless_all(learning_status)),
     )
 
 
@@ -58,7 +58,7 @@ def problems_csv(page: Reading, status: ReviewStatus = "pending") -> Response:
 
 @router.get("/learnings.csv")
 def learnings_csv(page: Reading, status: LearningStatus = "pending") -> Response:
-    rows = dashboards.learnings(page.session.connection, page.lane, _unless_all(status))
+    rows = learnings.ranked(page.session.connection, *page.lane, _unless_all(status))
     return export("learnings", ("text", "conversations", "status", "decided_at"), rows, page.zone)
 
 
