@@ -54,6 +54,8 @@ def digits_of(text: str) -> str:
 
 def _unescaped(text: str) -> str:
     """Of the same length, so that positions hold."""
+    if not ("\\" in text or "%2" in text or "&nbsp;" in text):  # Far quicker than the pattern, and true of most texts.
+        return text
     return _ESCAPE.sub(lambda match: (" " if match["space"] else "#") * len(match[0]), text)
 
 

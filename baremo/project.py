@@ -9,8 +9,7 @@ from zoneinfo import ZoneInfo
 from babel import Locale, UnknownLocaleError
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from baremo.section import Section as Section
-from baremo.section import Timezone
+from baremo.section import Section, Timezone
 from baremo.sources import Source
 
 MAX_CRITERIA_PER_CALL = 10

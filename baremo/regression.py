@@ -9,7 +9,8 @@ from baremo.calls import Json
 from baremo.graders.base import Case
 from baremo.masking import Masker
 from baremo.phrases import phrase
-from baremo.project import AgentSettings, Section, Waits
+from baremo.project import AgentSettings, Waits
+from baremo.section import Section
 from baremo.transcript import Conversation, Message, Turn
 from baremo.versions import Version
 from baremo.work import Work

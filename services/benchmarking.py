@@ -9,7 +9,7 @@ from baremo.project import JudgeSettings
 from baremo.project_folder import state_folder
 from baremo.public_labels import DATA_SETS, DataSet, Example
 from baremo.text import to_json
-from services.demo import refuse_real_data
+from services.demo import holds_sample, refuse_real_data
 from services.scaffolding import write_project
 from warehouse import benchmark, calibration
 from warehouse.connection import Connection, Row
@@ -35,9 +35,7 @@ def read_examples(data: Path, sample: int | None) -> list[tuple[DataSet, list[Ex
 
 def make_project(folder: Path, found: list[tuple[DataSet, list[Example]]], judge: JudgeSettings, usd: float) -> Path:
     """Returns its transcript file, which holds no label."""
-    is_ours = (folder / ".baremo" / WORKSPACE).exists()
-    if not is_ours and folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise UserError(f"{folder} is not empty, and is not a benchmark. Name a new folder with --into.")
+    holds_sample(folder, WORKSPACE, "Name a new folder with --into.")
     agents = {data_set.name: data_set.agent for data_set in DATA_SETS}
     settings = {
         "judge": judge.model_dump(exclude_defaults=True),

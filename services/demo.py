@@ -10,6 +10,7 @@ from ruamel.yaml import YAML
 
 from baremo.calls import Json
 from baremo.errors import UserError
+from baremo.judge_choice import JudgeChoice
 from baremo.project_folder import PROJECT_FILE, read_project, state_folder
 from baremo.text import to_json
 from resources.database import open_warehouse
@@ -23,9 +24,7 @@ MARK = "baremo_demo"
 
 def make_demo(folder: Path, now: datetime, judge: str | None = None) -> Path:
     """Write the project unless it is there already. Returns its transcript file."""
-    is_demo = (folder / ".baremo" / "demo").exists()
-    if not is_demo and folder.exists() and (folder.is_file() or any(folder.iterdir())):
-        raise UserError(f"{folder} is not empty, and is not a demo. Name a new folder: baremo demo DIR.")
+    is_demo = holds_sample(folder, "demo", "Name a new folder: baremo demo DIR.")
     settings = ((folder if is_demo else SOURCE) / PROJECT_FILE).read_text(encoding="utf-8")
     write_project(folder, _with_judge(settings, judge) if judge else settings)
     if not is_demo:
@@ -42,6 +41,14 @@ def make_demo(folder: Path, now: datetime, judge: str | None = None) -> Path:
     return folder / CONVERSATIONS
 
 
+def holds_sample(folder: Path, sample: str, mend: str) -> bool:
+    """Whether this sample project is there already. Raises UserError if anything else is."""
+    is_ours = (folder / ".baremo" / sample).exists()
+    if not is_ours and folder.exists() and (folder.is_file() or any(folder.iterdir())):
+        raise UserError(f"{folder} is not empty, and is not a {sample}. {mend}")
+    return is_ours
+
+
 def refuse_real_data(folder: Path, sample: str = "demo") -> None:
     """A sample project marks its conversations with its name."""
     with open_warehouse(folder.resolve()) as connection:
@@ -54,10 +61,8 @@ def refuse_real_data(folder: Path, sample: str = "demo") -> None:
 
 
 def _with_judge(settings: str, judge: str) -> str:
-    provider, _, model = judge.partition(":")
-    if provider not in ("openai", "anthropic", "ollama") or not model:
-        raise UserError("Write --judge as provider:model, such as openai:gpt-6-luna or ollama:qwen3:8b.")
-    block = f"judge: {{provider: {provider}, model: {to_json(model)}}}\n"
+    chosen = JudgeChoice(judge).applied_to(None)
+    block = f"judge: {{provider: {chosen.provider}, model: {to_json(chosen.model)}}}\n"
     return re.sub(r"(?m)^judge:.*\n(?:[ \t]+.*\n)*", lambda _: block, settings, count=1)
 
 

@@ -1,5 +1,6 @@
 """What a person does with objective results: reviews a problem, applies or discards a learning."""
 
+from difflib import unified_diff
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +17,10 @@ class Edit(NamedTuple):
     path: Path
     before: str
     after: str
+
+    def diff(self, context: int) -> list[str]:
+        """Without the lines that name files and places."""
+        return list(unified_diff(self.before.splitlines(), self.after.splitlines(), lineterm="", n=context))[3:]
 
 
 def newest_problems(

@@ -8,6 +8,7 @@ from baremo.masking import MASK
 from baremo.trials.cases import CaseSet
 from baremo.trials.folder import Trial
 from baremo.trials.report import Entrant, Result
+from warehouse import changes
 from warehouse.connection import Connection, Row, column, rows, value
 
 
@@ -31,7 +32,7 @@ def read_trials(connection: Connection) -> dict[str, Row]:
 
 
 def note_change(connection: Connection, trial_key: int) -> None:
-    connection.execute("insert into baremo_grading.changes values ('trial', %s)", [trial_key])
+    changes.note(connection, "trial", [trial_key])
 
 
 def read_revisions(connection: Connection, trial_key: int) -> list[Row]:
@@ -107,7 +108,7 @@ def read_entrants(connection: Connection, trial_key: int) -> list[Entrant]:
 
 
 def read_results(connection: Connection, trial_key: int) -> list[Result]:
-    query = f"select {', '.join(Result._fields)} from baremo_grading.trial_results where trial_key = %s"
+    query = "select * from baremo_grading.trial_results where trial_key = %s"
     return [Result.from_stored(row) for row in rows(connection, query, [trial_key])]
 
 

@@ -1,6 +1,6 @@
 """What every page of an agent starts from. A route asks for `Reading`, `Reviewing` or `Publishing`."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Annotated, Any, NamedTuple
@@ -159,6 +159,16 @@ def raw_path(request: Request) -> str:
 def local_address(url: str) -> str | None:
     """The address, unless it could lead to another site."""
     return url if url.startswith(("/w/", "/conversations/", "/api/")) and url.isprintable() else None
+
+
+def form_fields(prefix: str) -> Callable[[Request], Awaitable[dict[str, str]]]:
+    """For a form whose fields are not known beforehand: those with this prefix, by the rest of their names."""
+
+    async def fields(request: Request) -> dict[str, str]:
+        form = await request.form()
+        return {name.removeprefix(prefix): str(text) for name, text in form.items() if name.startswith(prefix)}
+
+    return fields
 
 
 def _page_for(action: Action) -> Callable[..., Page]:

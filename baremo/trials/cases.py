@@ -7,7 +7,7 @@ from typing import Annotated, Literal, NamedTuple
 from pydantic import AfterValidator, Field
 
 from baremo.calls import Json
-from baremo.project import Section
+from baremo.section import Section
 from baremo.text import digest
 from baremo.trials.contract import READY, REQUEST_ID, REVIEW_STATUS, Contract, Kind, Value, unordered_digest
 from baremo.trials.matching import folded

@@ -8,8 +8,9 @@ from urllib.parse import urlsplit
 from pydantic import Field, field_validator, model_validator
 
 from baremo.calls import Json, Request
-from baremo.project import JudgeSettings, Section, VariableName, WebAddress
+from baremo.project import JudgeSettings, VariableName, WebAddress
 from baremo.prompting import quoted
+from baremo.section import Section
 from baremo.text import digest, to_json
 from baremo.trials.cases import PlainName
 from baremo.trials.contract import Contract

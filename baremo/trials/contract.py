@@ -17,7 +17,7 @@ from referencing.jsonschema import DRAFT202012
 
 from baremo.answers import STRING, choice_schema
 from baremo.calls import Json
-from baremo.project import Section
+from baremo.section import Section
 from baremo.text import digest, keyword
 from baremo.trials.matching import Matching, same
 

@@ -32,6 +32,17 @@ class Entrant(NamedTuple):
         return self.name if self.is_current else f"{self.name} ({self.hash})"
 
 
+class Effort(NamedTuple):
+    attempts: int = 0
+    failed_attempts: int = 0
+    attempts_of_unknown_cost: int = 0
+    seconds: float = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float = 0
+    review_seconds: float = 0
+
+
 class Result(NamedTuple):
     """One task, with all its attempts added up."""
 
@@ -45,30 +56,13 @@ class Result(NamedTuple):
     abstained: bool
     findings: list[Finding]
     critical_errors: list[str]
-    attempts: int
-    failed_attempts: int
-    attempts_of_unknown_cost: int
-    seconds: float
-    input_tokens: int
-    output_tokens: int
-    cost_usd: float
-    review_seconds: float
+    effort: Effort
 
     @classmethod
     def from_stored(cls, row: Json) -> "Result":
-        stored: Json = row | {"findings": [Finding(*finding) for finding in row["findings"]]}
-        return cls(**stored)
-
-
-class Effort(NamedTuple):
-    attempts: int
-    failed_attempts: int
-    attempts_of_unknown_cost: int
-    seconds: float
-    input_tokens: int
-    output_tokens: int
-    cost_usd: float
-    review_seconds: float
+        findings = [Finding(*finding) for finding in row["findings"]]
+        whole: Json = row | {"findings": findings, "effort": Effort(*(row[name] for name in Effort._fields))}
+        return cls(*(whole[name] for name in cls._fields))
 
 
 class NextStep(NamedTuple):
@@ -208,7 +202,7 @@ def _measure(entrant: Entrant, results: Sequence[Result], planned: int) -> Measu
         critical=share_interval(_shares(finished, _is_critical)) if finished else None,
         unsteady_cases=sum(len({result.outcome for result in case}) > 1 for case in _by_case(finished)),
         # Unfinished tasks, and those whose case has since changed, were paid for too.
-        effort=Effort(*(sum(getattr(result, name) for result in results) for name in Effort._fields)),
+        effort=Effort(*map(sum, zip(*(result.effort for result in results), strict=True))),
         next_steps=_next_steps(finished),
     )
 

@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from baremo.judge_choice import JudgeChoice as JudgeChoice
+from baremo.judge_choice import JudgeChoice
 from baremo.public_labels import DATA_SETS
 from pipelines.cli import running
 from pipelines.cli.calibrating import kappa, share

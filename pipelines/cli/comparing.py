@@ -4,14 +4,12 @@ from collections import Counter
 from itertools import count
 from pathlib import Path
 
-from baremo.judge_choice import JudgeChoice as JudgeChoice
 from baremo.text import counted, shorten
 from pipelines.cli.calibrating import kappa, share
 from pipelines.cli.terminal import Activity, complain, confirm, say, table, usd
 from services import comparing
 from services.calibrating import bring_marts_up_to_date
-from services.comparing import Comparison, Entry
-from services.comparing import Proposal as Proposal
+from services.comparing import Comparison, Entry, Proposal
 from services.comparison_report import Accuracy, Report, report_of
 from services.labelling import published_lanes
 from services.session import open_session

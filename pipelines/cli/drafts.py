@@ -8,7 +8,6 @@ from baremo.text import counted
 from pipelines.cli.terminal import complain, say
 from resources.notifier import check_destination
 from services import publishing
-from services.batches.collecting import cancel_unwanted
 from services.session import Session, open_session
 
 
@@ -50,6 +49,8 @@ def check(folder: Path, offline: bool) -> int:
 
 
 def publish(folder: Path) -> None:
+    from services.batches.collecting import cancel_unwanted
+
     with open_session(folder) as session:
         published = publishing.publish(session)
         announce(published)

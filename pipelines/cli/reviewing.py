@@ -1,6 +1,5 @@
 """`review` and `learnings`."""
 
-import difflib
 import getpass
 from pathlib import Path
 
@@ -65,7 +64,7 @@ def list_learnings(folder: Path, workspace: str | None, agent: str | None, statu
 def apply(folder: Path, number: int, text: str | None) -> None:
     with open_session(folder) as session:
         edit = reviewing.apply_learning(session, number, text)
-    for line in list(difflib.unified_diff(edit.before.splitlines(), edit.after.splitlines(), lineterm="", n=1))[3:]:
+    for line in edit.diff(context=1):
         say(line, "green" if line.startswith("+") else "dim")
     say(f"Added to {edit.path.name}. Give your agent the new instructions, and `baremo publish` them.")
 

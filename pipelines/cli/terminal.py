@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from types import TracebackType
 from zoneinfo import ZoneInfo
 
 from rich import box
@@ -93,7 +92,7 @@ class Activity:
             self._bar.start()
         return self
 
-    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         if not self._bar.disable:
             self._bar.stop()
 

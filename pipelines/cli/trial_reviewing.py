@@ -6,7 +6,7 @@ from pathlib import Path
 
 from baremo.calls import Json
 from baremo.errors import UserError
-from baremo.text import counted, to_json
+from baremo.text import counted
 from baremo.trials.findings import MEANINGS
 from baremo.trials.review import OUTCOMES, typed
 from pipelines.cli.terminal import complain, say, table
@@ -34,12 +34,7 @@ def review(
 
 def _show(task: TaskToReview) -> None:
     table(None, [[task.case.request]], indent=4)
-    rows = []
-    for key in dict.fromkeys([*task.contract.schema["required"], *(key for each in task.records for key in each)]):
-        if key not in task.contract.terms.commentary:
-            expected = task.case.expected.get(key, task.contract.terms.absent)
-            prepared = [to_json(record[key]) if key in record else "(no key)" for record in task.records]
-            rows.append([key, *prepared, to_json(expected) if key in task.contract.compared else ""])
+    rows = [[name, *(text or "(no key)" for text in prepared), expected] for name, prepared, expected in task.fields()]
     table(["field", *["prepared"] * len(task.records), "expected"], rows, indent=2)
     seen = "; ".join(MEANINGS[kind].title + (f" ({field})" if field else "") for kind, field in task.findings)
     say(f"Provisionally {task.provisional_outcome}. {seen}")

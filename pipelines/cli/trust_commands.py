@@ -105,11 +105,11 @@ def compare(
     project: Project = HERE,
 ) -> None:
     """Try the draft rubric or another judge beside the published one. No grade changes."""
+    from baremo.judge_choice import JudgeChoice
     from pipelines.cli import comparing
+    from services.comparing import Proposal
 
-    proposal = comparing.Proposal(
-        comparing.JudgeChoice(judge, base_url, price, criteria_per_call), draft, grader, sample
-    )
+    proposal = Proposal(JudgeChoice(judge, base_url, price, criteria_per_call), draft, grader, sample)
     sys.exit(comparing.compare(project, workspace, agent, proposal, flips, dry_run, yes))
 
 
@@ -126,7 +126,7 @@ def benchmark(
     yes: Yes = False,
 ) -> None:
     """Measure a judge on public labels."""
+    from baremo.judge_choice import JudgeChoice
     from pipelines.cli import benchmarking
 
-    choice = benchmarking.JudgeChoice(judge, base_url, price)
-    sys.exit(benchmarking.run(data, into, choice, sample, budget, dry_run, yes))
+    sys.exit(benchmarking.run(data, into, JudgeChoice(judge, base_url, price), sample, budget, dry_run, yes))

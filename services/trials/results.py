@@ -1,10 +1,11 @@
 """A registered trial's report, and the review of its records. These read only the warehouse."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from baremo.calls import Json
 from baremo.errors import UserError
-from baremo.text import storable
+from baremo.text import storable, to_json
 from baremo.trials.cases import Case
 from baremo.trials.contract import Contract
 from baremo.trials.findings import Finding
@@ -13,6 +14,14 @@ from baremo.trials.review import OUTCOMES, Decision, check_correction, obstacles
 from services.session import Session
 from warehouse import trial_tasks, trials
 from warehouse.connection import Row
+
+
+class Field(NamedTuple):
+    """Its values are written as JSON."""
+
+    name: str
+    prepared: list[str | None]  # In each record. None where that has no such key.
+    expected: str  # Empty for one that is not compared.
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,19 @@ class TaskToReview:
     provisional_outcome: str
     findings: list[Finding]
     obstacles: dict[Decision, str]
+
+    def fields(self) -> list[Field]:
+        """The contract's and then any others, without the commentary, which must not sway a reviewer."""
+        contract, expected = self.contract, self.case.expected
+        return [
+            Field(
+                name,
+                [to_json(record[name]) if name in record else None for record in self.records],
+                to_json(expected.get(name, contract.terms.absent)) if name in contract.compared else "",
+            )
+            for name in dict.fromkeys([*contract.schema["required"], *(key for each in self.records for key in each)])
+            if name not in contract.terms.commentary
+        ]
 
 
 def trial_report(session: Session, name: str, compare: tuple[str, str] | None = None) -> Report:

@@ -72,6 +72,7 @@ def test_failures_and_rejected_rows_exit_1_and_can_be_retried(world, provider):
         (["ingest", __file__, "--agent", "sales"], "no agent 'sales'"),
         (["explain", "nothing"], "no conversation 'nothing'"),
         (["backfill", "--grader", "mood"], "no grader 'mood'"),
+        *(([name, "--agent", "suport"], "No published agent matches") for name in ("review", "learnings", "quality")),
         (["sql", ""], "is empty"),
         (["sql", "vacuum"], "cannot run"),
         (["sql", "table fct_nothing"], "The marts are"),

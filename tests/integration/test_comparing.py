@@ -9,6 +9,7 @@ from services.comparison_report import report_of
 from services.forgetting import erasing, expire
 from tests.support.provider import Error
 from tests.support.statistics import create_functions
+from warehouse import comparisons
 from warehouse.queue import Lane
 
 
@@ -149,3 +150,12 @@ def test_it_masks_and_reads_files_as_grading_does_and_leaves_out_expired_transcr
     report, _ = compare(world, judge=JudgeChoice("other"))
     (asked,) = provider.requests
     assert (report.conversations, "Factura 77" in asked.user, "4111 1111" in asked.user) == (1, True, False)
+
+
+def test_a_sample_is_drawn_from_the_newest_conversations(graded, monkeypatch):
+    graded.load(graded.chat("old", sent_at=graded.ago(days=1)))
+    lane = Lane("acme", "support")
+    everything = comparisons.sampled(graded.db, lane, "evaluation", 50)
+    monkeypatch.setattr(comparisons, "NEWEST", 12)
+    assert comparisons.sampled(graded.db, lane, "evaluation", 50) == everything[:-1]
+    assert (len(everything), everything[-1]["read_up_to"]) == (13, None)

@@ -292,3 +292,14 @@ def test_a_second_agent_is_not_held_to_the_first_ones_prompt_and_tool_names_are_
     assert "SOLO SUPPORT" not in provider.requests[0].user
     assert result(world)["result"]["checks"]["grounded"]["verdict"] == "not_applicable"
     assert result(world)["result"]["flag"]["should_have"] == "Usar lookup_price."
+
+
+def test_a_night_finds_an_agent_that_replied_only_in_the_conversations_of_another(world):
+    world.workspace["agents"]["billing"] = world.agent
+    yesterday = {"sent_at": world.ago(days=1)}
+    chats(world, 3, **yesterday)
+    world.load([world.row("agent", "Pagado", "c1", author_agent="billing", **yesterday)])
+    world.load([world.row("agent", "No llegó", "c2", author_agent="billing", failed=True, **yesterday)])
+    world.publish()
+    assert {draw.lane.agent: draw.sampled for draw in world.do(sampling.draw_nights)} == {"billing": 1, "support": 3}
+    assert world.work("c1", "quality", "billing")["status"] == "waiting"

@@ -2,19 +2,18 @@
 
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Form, Request, Response
+from fastapi import APIRouter, Depends, Form, Response
 
 from baremo.labels import LABELLED, items_of
 from services import labelling
 from services.calibrating import calibrations
 from warehouse.changes import existing_marts
-from web.page import Key, Reading, Reviewing
+from web.page import Key, Reading, Reviewing, form_fields
 from web.quotes import Quotes
 
 router = APIRouter()
 
 DISAGREEMENTS = 10
-_ANSWER = "answer:"
 
 Grader = Literal["evaluation", "objectives", "quality"]
 
@@ -49,14 +48,12 @@ def label(page: Reviewing, grader: Grader = "evaluation") -> Response:
     )
 
 
-async def _answers(request: Request) -> dict[str, str]:
-    form = await request.form()
-    return {name.removeprefix(_ANSWER): str(text) for name, text in form.items() if name.startswith(_ANSWER)}
-
-
 @router.post("/calibration/draws/{key}")
 def answer(
-    page: Reviewing, key: Key, grader: Annotated[Grader, Form()], answers: Annotated[dict[str, str], Depends(_answers)]
+    page: Reviewing,
+    key: Key,
+    grader: Annotated[Grader, Form()],
+    answers: Annotated[dict[str, str], Depends(form_fields("answer:"))],
 ) -> Response:
     is_saved = labelling.answer_task(page.session, page.lane, grader, page.grant.name, key, answers)
     return page.done("labelled" if is_saved else "not_labelled", page.url("calibration", "review", grader=grader))

@@ -1,6 +1,5 @@
 """Whether the agent did its job: by week or month, its problematic conversations, and its learnings."""
 
-from difflib import unified_diff
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, HTTPException, Query, Response
@@ -72,8 +71,7 @@ def mark_reviewed(page: Reviewing, key: Key, seen: str | None = None, back: Anno
 def learning(page: Reviewing, key: Key, text: Annotated[str | None, Query(max_length=MAX_WORDING)] = None) -> Response:
     found, diff, fault = _learning(page, key), [], None
     try:
-        edit = reviewing.preview_learning(page.session, key, text)
-        diff = list(unified_diff(edit.before.splitlines(), edit.after.splitlines(), lineterm=""))[3:]
+        diff = reviewing.preview_learning(page.session, key, text).diff(context=3)
     except UserError as error:
         fault = str(error)
     return page.render(

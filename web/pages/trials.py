@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Form, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Depends, Form, HTTPException, Query, Response
 from fastapi.responses import RedirectResponse
 
 from baremo.errors import UserError
@@ -16,13 +16,12 @@ from warehouse import trial_tasks, trials
 from warehouse.connection import Row
 from web.access import NOT_FOUND
 from web.i18n import N_
-from web.page import Key, Page, Reading, Reviewing
+from web.page import Key, Page, Reading, Reviewing, form_fields
 
 router = APIRouter()
 
 # A tab that was left open overnight is not time spent reviewing.
 LONGEST_REVIEW_SECONDS = 1800
-_FIELD = "field:"
 
 
 @router.get("/trials")
@@ -51,11 +50,6 @@ def review(page: Reviewing, name: str, skip: Annotated[int, Query(ge=0, le=10**6
     return _show(page, name, task, skip, page.session.clock.now().timestamp(), {}, None)
 
 
-async def _fields(request: Request) -> dict[str, str]:
-    form = await request.form()
-    return {name.removeprefix(_FIELD): str(text) for name, text in form.items() if name.startswith(_FIELD)}
-
-
 @router.post("/trials/{name}/tasks/{key}")
 def decide(
     page: Reviewing,
@@ -63,7 +57,7 @@ def decide(
     key: Key,
     decision: Annotated[Decision, Form()],
     shown_at: Annotated[float, Form(allow_inf_nan=False)],
-    fields: Annotated[dict[str, str], Depends(_fields)],
+    fields: Annotated[dict[str, str], Depends(form_fields("field:"))],
     skip: Annotated[int, Form(ge=0, le=10**6)] = 0,
 ) -> Response:
     found = trial_tasks.read_reviewable(page.session.connection, key)
@@ -96,18 +90,13 @@ def _show(
     contract, record = task.contract, task.records[-1] if task.records else {}
     faulty = {finding.field for finding in task.findings}
     rows = [
-        {
-            "name": field,
-            "prepared": [to_json(each[field]) if field in each else None for each in task.records],
-            "expected": to_json(task.case.expected.get(field, contract.terms.absent))
-            if field in contract.compared
-            else "",
-            "is_faulty": field in faulty,
-            "is_editable": field in contract.schema["properties"] and "correct" not in task.obstacles,
-            "text": entered.get(field, _as_text(record.get(field))),
+        field._asdict()
+        | {
+            "is_faulty": field.name in faulty,
+            "is_editable": field.name in contract.schema["properties"] and "correct" not in task.obstacles,
+            "text": entered.get(field.name, _as_text(record.get(field.name))),
         }
-        for field in dict.fromkeys([*contract.schema["required"], *(key for each in task.records for key in each)])
-        if field not in contract.terms.commentary
+        for field in task.fields()
     ]
     return page.render(
         "trial_task.html",
