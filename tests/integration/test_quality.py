@@ -296,7 +296,7 @@ def test_a_second_agent_is_not_held_to_the_first_ones_prompt_and_tool_names_are_
 
 def test_a_night_finds_an_agent_that_replied_only_in_the_conversations_of_another(world):
     world.workspace["agents"]["billing"] = world.agent
-    yesterday = {"sent_at": world.ago(days=1)}
+    yesterday = {"sent_at": world.ago(days=1), "agent": "support"}
     chats(world, 3, **yesterday)
     world.load([world.row("agent", "Pagado", "c1", author_agent="billing", **yesterday)])
     world.load([world.row("agent", "No llegó", "c2", author_agent="billing", failed=True, **yesterday)])
