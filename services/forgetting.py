@@ -1,24 +1,18 @@
-"""Erases a conversation or a visitor on request, and the words of conversations whose time is up."""
+"""Erases a conversation or a visitor on request."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from baremo.alerts import without_examples
-from baremo.copies import copy_cutter
-from baremo.erasure import Tombstone, covering, mark, without_words
+from baremo.erasure import Tombstone, covering, mark
 from baremo.errors import UserError
-from baremo.learnings import wording_of
 from baremo.transcript import Conversation
 from baremo.visitor_rows import VisitorRows
 from services.converting import holding_words_of
+from services.erasing import bury_rejected_rows, erasing, remove_echoes
 from services.session import Session
-from warehouse import catalog, erasure, grades, outbox, tombstones, transcripts
-from warehouse.connection import Connection, Lock, Row, holding, lock_until_commit
+from warehouse import catalog, erasure, grades, tombstones, transcripts
+from warehouse.connection import Connection, Lock, Row, holding
 
 
 @dataclass
@@ -58,12 +52,11 @@ def forget(
         tombstones.add(connection, stones)
 
         erasure.take_from_workers(connection, keys)
-        wordings = _wordings(conversations, grades.of_conversations(connection, keys))
+        graded = grades.of_conversations(connection, keys)
         erasure.delete_conversations(connection, keys)
-        _withdraw_examples(connection, keys)
-        cut = _cutter(conversations, identity, *rejected)
-        learnings = _withdraw_wordings(connection, wordings, cut, keep_decided=False)
-        erasure.cut_from_errors(connection, cut)
+        learnings = remove_echoes(
+            connection, conversations, graded, keep_decided=False, other_texts=[identity, *rejected]
+        )
         bury_rejected_rows(connection, rejected)
         erasure.drop_rejected_rows(connection, workspace, sources)
         erasure.delete_from_marts(connection, keys, [learning["learning_key"] for learning in learnings])
@@ -71,43 +64,6 @@ def forget(
     tests = [path for each in sorted(ids) for path in holding_words_of(session.project, workspace, each)]
     applied = [learning for learning in learnings if learning["status"] == "applied" and learning["lost_its_text"]]
     return Forgotten(workspace, conversations, len(rejected), tests, applied)
-
-
-def expire(connection: Connection, keys: list[int]) -> None:
-    """Delete these conversations' words, and keep their scores. Call it while `erasing`."""
-    erasure.take_from_workers(connection, keys)
-    conversations = list(transcripts.read_conversations(connection, keys).values())
-    graded = grades.of_conversations(connection, keys)
-    tombstones.add(connection, [stone for c in conversations for stone in covering(c, None, c.last_message_at)])
-    erasure.delete_words(connection, keys, {grade.grade_id: without_words(grade.result) for grade in graded})
-    _withdraw_examples(connection, keys)
-    cut = _cutter(conversations)
-    # What a person decided stays, so that a discarded learning does not come back.
-    _withdraw_wordings(connection, _wordings(conversations, graded), cut, keep_decided=True)
-    erasure.cut_from_errors(connection, cut)
-    sources = defaultdict(set)
-    for conversation in conversations:
-        sources[conversation.workspace].add(conversation.thread_id or conversation.id)
-    for workspace, ids in sources.items():
-        erase_rejected_rows(connection, workspace, ids)
-
-
-def erase_rejected_rows(connection: Connection, workspace: str, source_ids: Collection[str]) -> None:
-    bury_rejected_rows(connection, erasure.rejected_for(connection, workspace, source_ids))
-    erasure.drop_rejected_rows(connection, workspace, source_ids)
-
-
-def bury_rejected_rows(connection: Connection, contents: Collection[str]) -> None:
-    tombstones.add(connection, [Tombstone(mark("row", "", content)) for content in contents])
-    erasure.blank_rejected_rows(connection, contents)
-
-
-@contextmanager
-def erasing(connection: Connection) -> Iterator[None]:
-    """A transaction with no load and no merge of learnings under way, since either could write the words again."""
-    with holding(connection, Lock.LEARNINGS), connection.transaction():
-        lock_until_commit(connection, Lock.CATALOG)
-        yield
 
 
 def _find(session: Session, identity: str, workspace: str | None, is_visitor: bool) -> _Found:
@@ -151,43 +107,3 @@ def _gather(connection: Connection, workspace: str, keys: list[int], source_ids:
     conversations = sorted(transcripts.read_conversations(connection, keys).values(), key=lambda each: each.id)
     source_ids = source_ids | {each.thread_id or each.id for each in conversations}
     return _Found(workspace, conversations, source_ids, set(erasure.rejected_for(connection, workspace, source_ids)))
-
-
-def _withdraw_examples(connection: Connection, keys: list[int]) -> None:
-    """An alert of a fall belongs to no one conversation, and names a few."""
-    for notification_id, body in outbox.lock_unsent_alerts(connection):
-        if (shorter := without_examples(body, keys)) != body:
-            outbox.reword(connection, notification_id, shorter)
-
-
-def _wordings(conversations: list[Conversation], graded: list[grades.Grade]) -> set[tuple[str, str, str]]:
-    """Those of replaced grades too, which nothing else ties to their conversation."""
-    workspaces = {conversation.key: conversation.workspace for conversation in conversations}
-    return {
-        (workspaces[grade.conversation_key], grade.agent, wording_of(text)[0])
-        for grade in graded
-        for text in grade.result.get("recommendations", ())
-    }
-
-
-def _withdraw_wordings(
-    connection: Connection, wordings: set[tuple[str, str, str]], cut: Callable[[str], str], keep_decided: bool
-) -> list[Row]:
-    """A learning that other conversations support stays, in their words. Returns those touched, as they were."""
-    learnings = erasure.drop_wordings(connection, wordings)
-    for learning in learnings:
-        text, applied = learning["text"], learning["applied_text"]
-        if learning["lost_its_text"]:
-            is_kept = keep_decided and learning["status"] != "pending"
-            text = learning["other_text"] or (cut(text) if is_kept else None)
-            applied = cut(applied) if applied and is_kept else None
-        erasure.reword_learning(connection, learning["learning_key"], text, applied)
-    return learnings
-
-
-def _cutter(conversations: list[Conversation], *others: str) -> Callable[[str], str]:
-    @cache  # Made on first use, since it is slow for many conversations and seldom needed.
-    def cutter() -> Callable[[str], str]:
-        return copy_cutter([*others, *(t for c in conversations for turn in c.turns for t in turn.message.texts)])
-
-    return lambda text: cutter()(text)

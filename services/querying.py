@@ -21,7 +21,7 @@ def query(connection: Connection, sql: str) -> Iterator[tuple[list[str], Iterato
         with connection.transaction(force_rollback=True):
             connection.execute("set transaction read only; set local search_path = baremo_analytics, public")
             cursor = connection.cursor()
-            rows = cursor.stream(sql.encode(), size=1000)
+            rows = cursor.stream(sql.encode(), size=100)
             try:
                 first = list(islice(rows, 1))
                 names = [column.name for column in cursor.description or ()] if first else _columns(connection)

@@ -1,11 +1,13 @@
 """Deletes what has been kept for as long as the project allows. The marts follow at their next refresh."""
 
+from collections import defaultdict
 from datetime import timedelta
 
-from services.forgetting import bury_rejected_rows, erasing, expire
+from baremo.erasure import covering, without_words
+from services.erasing import bury_rejected_rows, erase_rejected_rows, erasing, remove_echoes
 from services.session import Session
-from warehouse import comparisons, erasure, quality, trials
-from warehouse.connection import Lock, lock_until_commit
+from warehouse import comparisons, erasure, grades, quality, tombstones, transcripts, trials
+from warehouse.connection import Connection, Lock, lock_until_commit
 
 # Loads wait while a batch is deleted.
 CONVERSATIONS_AT_ONCE = 500
@@ -41,3 +43,19 @@ def _delete_transcripts(session: Session) -> int:
     with connection.transaction():
         bury_rejected_rows(connection, erasure.rejected_before(connection, oldest))
     return deleted
+
+
+def expire(connection: Connection, keys: list[int]) -> None:
+    """Delete these conversations' words, and keep their scores. Call it while `erasing`."""
+    erasure.take_from_workers(connection, keys)
+    conversations = list(transcripts.read_conversations(connection, keys).values())
+    graded = grades.of_conversations(connection, keys)
+    tombstones.add(connection, [stone for c in conversations for stone in covering(c, None, c.last_message_at)])
+    erasure.delete_words(connection, keys, {grade.grade_id: without_words(grade.result) for grade in graded})
+    # What a person decided stays, so that a discarded learning does not come back.
+    remove_echoes(connection, conversations, graded, keep_decided=True)
+    sources = defaultdict(set)
+    for conversation in conversations:
+        sources[conversation.workspace].add(conversation.thread_id or conversation.id)
+    for workspace, ids in sources.items():
+        erase_rejected_rows(connection, workspace, ids)

@@ -3,7 +3,7 @@
 from baremo.erasure import DELETED, Tombstone, mark, surviving
 from baremo.merging import Excerpt
 from baremo.readers.values import Rejection
-from services.forgetting import erase_rejected_rows
+from services.erasing import erase_rejected_rows
 from warehouse import catalog, tombstones
 from warehouse.connection import Connection
 

@@ -23,7 +23,7 @@ class Listing(NamedTuple):
 
     def whole(self, connection: Connection) -> Iterator[Row]:
         with suppress(psycopg.errors.UndefinedTable):
-            yield from connection.cursor(row_factory=dict_row).stream(self.query, self.parameters, size=1000)
+            yield from connection.cursor(row_factory=dict_row).stream(self.query, self.parameters, size=100)
 
 
 class Filters(NamedTuple):

@@ -6,7 +6,8 @@ from baremo.project import JudgeSettings
 from services import comparing
 from services.comparing import Proposal
 from services.comparison_report import report_of
-from services.forgetting import erasing, expire
+from services.erasing import erasing
+from services.retention import expire
 from tests.support.provider import Error
 from tests.support.statistics import create_functions
 from warehouse import comparisons
