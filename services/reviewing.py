@@ -1,5 +1,6 @@
 """What a person does with objective results: reviews a problem, applies or discards a learning."""
 
+from difflib import unified_diff
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,14 +8,29 @@ from baremo.errors import UserError
 from baremo.learnings import with_learning
 from baremo.transcript import Conversation
 from services.session import Session
-from warehouse import learnings, reviews
+from warehouse import learnings, listings, reviews
 from warehouse.connection import Row
+from warehouse.queue import Lane
 
 
 class Edit(NamedTuple):
     path: Path
     before: str
     after: str
+
+    def diff(self, context: int) -> list[str]:
+        """Without the lines that name files and places."""
+        return list(unified_diff(self.before.splitlines(), self.after.splitlines(), lineterm="", n=context))[3:]
+
+
+def newest_problems(
+    session: Session, workspace: str | None, agent: str | None, status: str | None, limit: int
+) -> list[Row]:
+    lanes = session.catalog().matching(workspace, agent)
+    found = [
+        row for lane in lanes for row in listings.problematic(Lane(*lane), status).part(session.connection, 0, limit)
+    ]
+    return sorted(found, key=lambda row: (-row["local_date"].toordinal(), row["score"]))[:limit]
 
 
 def mark_reviewed(

@@ -1,6 +1,5 @@
 """Whether the agent did its job: by week or month, its problematic conversations, and its learnings."""
 
-from difflib import unified_diff
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, HTTPException, Query, Response
@@ -8,7 +7,7 @@ from fastapi.responses import RedirectResponse
 
 from baremo.errors import UserError
 from services import reviewing
-from warehouse import dashboards, listings
+from warehouse import dashboards, learnings, listings
 from warehouse.connection import Row
 from web.access import NOT_FOUND
 from web.exports import export
@@ -27,7 +26,7 @@ def objectives(
     period: Literal["week", "month"] = "week",
     day: Day = None,
     status: ReviewStatus = "pending",
-    learnings: LearningStatus = "pending",
+    learning_status: Annotated[LearningStatus, Query(alias="learnings")] = "pending",
     number: PageNumber = 1,
 ) -> Response:
     connection = page.session.connection
@@ -44,8 +43,8 @@ def objectives(
         by_objective=dashboards.objectives(connection, span) if span else [],
         status=status,
         problems=page.part(listings.problematic(page.lane, _unless_all(status)), number),
-        learning_status=learnings,
-        learnings=dashboards.learnings(connection, page.lane, _unless_all(learnings)),
+        learning_status=learning_status,
+        learnings=learnings.ranked(connection, *page.lane, _unless_all(learning_status)),
     )
 
 
@@ -58,7 +57,7 @@ def problems_csv(page: Reading, status: ReviewStatus = "pending") -> Response:
 
 @router.get("/learnings.csv")
 def learnings_csv(page: Reading, status: LearningStatus = "pending") -> Response:
-    rows = dashboards.learnings(page.session.connection, page.lane, _unless_all(status))
+    rows = learnings.ranked(page.session.connection, *page.lane, _unless_all(status))
     return export("learnings", ("text", "conversations", "status", "decided_at"), rows, page.zone)
 
 
@@ -72,8 +71,7 @@ def mark_reviewed(page: Reviewing, key: Key, seen: str | None = None, back: Anno
 def learning(page: Reviewing, key: Key, text: Annotated[str | None, Query(max_length=MAX_WORDING)] = None) -> Response:
     found, diff, fault = _learning(page, key), [], None
     try:
-        edit = reviewing.preview_learning(page.session, key, text)
-        diff = list(unified_diff(edit.before.splitlines(), edit.after.splitlines(), lineterm=""))[3:]
+        diff = reviewing.preview_learning(page.session, key, text).diff(context=3)
     except UserError as error:
         fault = str(error)
     return page.render(
