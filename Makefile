@@ -2,6 +2,8 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
+# `scale` takes an hour, so it runs only when named: make bench BENCH=scale
+BENCH ?= whole_job loading latency workers live commands web
 
 .PHONY: install demo test test-slow faults lint format bench schema dictionary
 
@@ -31,7 +33,7 @@ format: install
 	$(BIN)/ruff check --fix .
 
 bench: install
-	PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/python -m benchmarks.whole_job $(ARGS)
+	for name in $(BENCH); do PATH="$(CURDIR)/.tools/bin:$$PATH" $(BIN)/python -m benchmarks.$$name $(ARGS) || exit; done
 
 schema: install
 	$(BIN)/python -c "from services.scaffolding import json_schema; print(json_schema(), end='')" > baremo.schema.json

@@ -27,9 +27,9 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     return options
 
 
-def parse(parser: argparse.ArgumentParser, arguments: list[str] | None) -> argparse.Namespace:
+def parse(parser: argparse.ArgumentParser) -> argparse.Namespace:
     """Ends the program if there is no kit."""
-    options = parser.parse_args(arguments)
+    options = parser.parse_args()
     if not (options.kit / "bench").is_dir():
         parser.exit(message=f"Skipped: there is no benchmark kit in {options.kit}. Name one with --kit.\n")
     for name in ("BAREMO_DATABASE_URL", "BAREMO_BROKER_URL"):  # A benchmark must not fill anyone's warehouse.

@@ -28,8 +28,8 @@ def measure(kit_folder: Path, concurrency: int) -> dict[str, float]:
     return {"in_flight": concurrency, "per_s": round(rate, 1), "share_of_limit": round(rate * LATENCY / concurrency, 3)}
 
 
-def main(arguments: list[str] | None = None) -> None:
-    options = kit.parse(kit.parser(__doc__), arguments)
+def main() -> None:
+    options = kit.parse(kit.parser(__doc__))
     collect_garbage_rarely()
     for concurrency in (64, 256):
         kit.report(measure(options.kit, concurrency))

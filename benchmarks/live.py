@@ -62,10 +62,10 @@ def _waits(session: Session, due: dict[str, datetime]) -> list[float]:
     return list(waits.values())
 
 
-def main(arguments: list[str] | None = None) -> None:
+def main() -> None:
     parser = kit.parser(__doc__)
     parser.add_argument("--traffic", nargs="+", choices=TRAFFIC, default=list(TRAFFIC))
-    options = kit.parse(parser, arguments)
+    options = kit.parse(parser)
     for traffic in options.traffic:
         kit.report({"due_to_marts": traffic} | measure(options.kit, traffic))
 

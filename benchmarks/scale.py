@@ -55,12 +55,12 @@ def compare_with_a_rebuild(connection: Connection) -> dict[str, object]:
     return {"rebuild_s": seconds, "marts_that_differ": different}
 
 
-def main(arguments: list[str] | None = None) -> None:
+def main() -> None:
     parser = kit.parser(__doc__)
     parser.add_argument("--size", type=int, default=1_000_000)
     parser.add_argument("--project", type=Path, help="Use this folder, and keep it. Only what it lacks is loaded.")
     parser.add_argument("--no-rebuild", action="store_true")
-    options = kit.parse(parser, arguments)
+    options = kit.parse(parser)
     with kit.mock_provider(options.kit) as url, ExitStack() as stack:
         settings = kit.workload_settings(options.kit, url)
         folder = options.project.resolve() if options.project else stack.enter_context(kit.temporary_project(settings))

@@ -77,14 +77,14 @@ def peer(options: argparse.Namespace, name: str, size: int, scratch: Path) -> di
     return {key: figures[key] for key in ("peer", "conversations", "conv_per_s", "prompt_chars_per_conv")}
 
 
-def main(arguments: list[str] | None = None) -> None:
+def main() -> None:
     parser = kit.parser(__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[200, 10_000])
     parser.add_argument("--peers", nargs="*", default=["floor", "ragas_critic"])
     parser.add_argument("--provider", choices=["openai", "anthropic"], default="openai")
     parser.add_argument("--concurrency", type=int, default=64)
     parser.add_argument("--latency", default="0")
-    options = kit.parse(parser, arguments)
+    options = kit.parse(parser)
     with tempfile.TemporaryDirectory() as name:
         for size in options.sizes:
             file = kit.write_conversations(options.kit, size, Path(name) / "conversations.jsonl")

@@ -39,8 +39,8 @@ def measure(kit_folder: Path, workers: int) -> dict[str, float]:
     return {"workers": workers, "conversations": SIZE, "per_s": round(SIZE / seconds, 1)}
 
 
-def main(arguments: list[str] | None = None) -> None:
-    options = kit.parse(kit.parser(__doc__), arguments)
+def main() -> None:
+    options = kit.parse(kit.parser(__doc__))
     if not shutil.which("redis-server"):
         print("Skipped: redis-server is not on PATH.")
         return

@@ -44,7 +44,10 @@ def migrate(connection: Connection, folder: Path = MIGRATIONS) -> None:
 
 def _applied(connection: Connection) -> int:
     # Not to_regclass, whose cache can miss a table that another process has just made.
-    exists = "select 1 from pg_tables where schemaname = 'baremo_grading' and tablename = 'migrations'"
+    exists = """
+        select 1 from pg_tables where schemaname = 'baremo_grading' and tablename = 'migrations'
+            and exists (select from pg_namespace where nspname = 'baremo_dagster')  -- Backups leave it out.
+    """
     if not value(connection, exists):
         return 0
     return int(value(connection, "select coalesce(max(number), 0) from baremo_grading.migrations"))

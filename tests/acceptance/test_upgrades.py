@@ -1,9 +1,10 @@
-"""What a release stored must open whole.
+"""What a release stored, or a backup holds, must open whole.
 
 Each archive in tests/released holds that release's demo project with two more files loaded, one review and one
 model-written label, and its warehouse as `pg_dump --no-owner --no-privileges --rows-per-insert=500` wrote it.
 """
 
+import subprocess
 import tarfile
 from pathlib import Path
 
@@ -11,7 +12,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from tests.support.world import World, miscounted
-from warehouse import tables
+from warehouse import embedded, tables
+from warehouse.binaries import find_binaries
 from warehouse.connection import connect
 
 RELEASES = sorted((Path(__file__).parents[1] / "released").glob("*.tar.xz"))
@@ -55,3 +57,21 @@ def test_an_upgrade_keeps_every_row_and_view_and_pays_for_nothing(
         assert [name for name in before if after[name] != before[name]] == []
         assert world.value("select count(*) from mine") == len(before["agg_criterion_daily"])
         assert miscounted(world.db) == []
+
+
+def test_a_backup_restores_as_the_manual_says(demo_world, new_database, tmp_path, monkeypatch):
+    world, dump, url = demo_world, tmp_path / "baremo.dump", new_database("template0")
+    programs = find_binaries(embedded.home(), world.db.info.server_version // 10000)
+    stored = tables.in_schemas(world.db, *tables.OPERATIONAL, tables.MARTS)
+    before = contents(world, stored)
+    for command in (
+        ["pg_dump", "--format=custom", "--exclude-schema=baremo_dagster", f"--file={dump}", world.url],
+        ["pg_restore", "--no-owner", "--single-transaction", f"--dbname={url}", dump],
+    ):
+        subprocess.run([programs / command[0], *command[1:]], check=True)
+    world.db.close()
+    world.db = connect(url)
+    assert contents(world, stored) == before
+    monkeypatch.setenv("BAREMO_DATABASE_URL", url)
+    ran = world.command("run")
+    assert ran.code == 0 and "This run graded nothing new: 0 calls" in ran.output
