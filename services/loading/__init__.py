@@ -1,7 +1,7 @@
 """Loads transcripts. A file goes in as one transaction, so nothing in it is graded until all of it is in."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from baremo.errors import UserError
@@ -11,6 +11,7 @@ from baremo.text import storable
 from services.loading.grouping import by_conversation
 from services.loading.loader import Loader, Origin
 from services.loading.report import LoadReport
+from services.loading.writer import background_writer
 from services.session import Session
 from warehouse import loads
 from warehouse.connection import Lock, lock_until_commit
@@ -84,23 +85,14 @@ def refuse(session: Session, origin: Origin, error: Exception) -> LoadReport:
 
 
 def _store(loader: Loader, items: Iterable[Item], on_progress: Progress) -> None:
-    """Postgres writes each batch while Python merges the next. Only one thread uses the connection at a time."""
     merged = None
-    writing: Future[None] | None = None
-    with ThreadPoolExecutor(1, "load") as writer:
-        try:
-            for batch in by_conversation(loader.excerpts_of(items)):
-                if writing:
-                    writing.result()
-                on_progress(loader.report.roles.total())
-                held = loader.hold(batch)
-                if merged:
-                    writing = writer.submit(loader.write, merged)
-                merged = loader.merge(held)
-            if writing:
-                writing.result()
-        except KeyboardInterrupt:
-            loader.connection.cancel_safe()  # The writer may be waiting for another load, however long that takes.
-            raise
+    with background_writer(loader.connection) as writer:
+        for batch in by_conversation(loader.excerpts_of(items)):
+            writer.wait()
+            on_progress(loader.report.roles.total())
+            held = loader.hold(batch)
+            if merged:
+                writer.start(partial(loader.write, merged))
+            merged = loader.merge(held)
     if merged:
         loader.write(merged)
