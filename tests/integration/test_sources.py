@@ -144,8 +144,8 @@ def test_the_sensor_starts_a_run_that_pulls(world, say):
     definitions = build_definitions(Baremo(world.folder, world.clock))
 
     def tick():
-        context = build_sensor_context(instance=DagsterInstance.ephemeral(), resources=definitions.resources)
-        return definitions.resolve_sensor_def("baremo_sources")(context)
+        with build_sensor_context(instance=DagsterInstance.ephemeral(), resources=definitions.resources) as context:
+            return definitions.resolve_sensor_def("baremo_sources")(context)
 
     request = tick()
     config = {"ops": {"baremo_transcripts": request.run_config["ops"]["baremo_transcripts"]}}
