@@ -22,7 +22,7 @@ def show(folder: Path, sql: str, output: str) -> None:
         if output == "csv":
             writer = csv.writer(sys.stdout, lineterminator="\n")
             writer.writerow(columns)
-            writer.writerows(map(cell, row) for row in rows)
+            writer.writerows([_in_full(cell(value)) for value in row] for row in rows)
         elif output == "json":
             encode = msgspec.json.Encoder(decimal_format="number", enc_hook=str).encode
             # Two columns may share a name, and two keys may not.
@@ -32,15 +32,18 @@ def show(folder: Path, sql: str, output: str) -> None:
                 sys.stdout.write((",\n" if position else "") + encode(_record(keys, row)).decode())
             sys.stdout.write("]\n")
         else:
-            table(
-                columns,
-                (
-                    [f"{v:.6g}" if isinstance(v, float) and abs(v) < 1e5 else v for v in row]
-                    for row in islice(rows, TABLE_ROWS)
-                ),
-            )
+            table(columns, ([_in_table(value) for value in row] for row in islice(rows, TABLE_ROWS)))
             if next(rows, None) is not None:
                 say(f"These are the first {TABLE_ROWS:,} rows. --format csv gives them all.")
+
+
+def _in_table(value: object) -> object:
+    return f"{value:.6g}" if isinstance(value, float) and abs(value) < 1e5 else _in_full(value)
+
+
+def _in_full(value: object) -> object:
+    """Python would write a cost of nothing as 0E-10."""
+    return f"{value:f}" if isinstance(value, Decimal) else value
 
 
 def _record(keys: list[str], row: tuple[object, ...]) -> dict[str, object]:

@@ -112,4 +112,6 @@ def test_text_stays_text_in_every_output_format(world):
     ]
     assert json.loads(world.command("sql", query, "--format", "json").output)[0] == {"text": "=cmd()", "n": -1.5}
     assert world.command("sql", "select 1 as one where false", "--format", "csv").output == "one\n"
+    for output in ("table", "csv"):
+        assert "0.0000000000" in world.command("sql", "select 0::numeric(20, 10)", "--format", output).output
     assert world.command("db", "url").output == world.url + "\n"

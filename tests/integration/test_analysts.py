@@ -39,6 +39,7 @@ def test_the_exposures_name_the_marts_that_are_read():
         return set(re.findall(r"\w+", str(text))) & dbt.mart_names()
 
     app, queries = YAML(typ="safe").load(dbt.DBT_PROJECT / "models" / "exposures.yml")["exposures"]
-    read = [(ROOT / "warehouse" / name).read_text() for name in ("dashboards.py", "listings.py", "calibration.py")]
+    modules = ("dashboards", "listings", "calibration", "learnings")
+    read = [(ROOT / "warehouse" / f"{name}.py").read_text() for name in modules]
     assert marts(app) == marts(read)
     assert marts(queries) == marts(GUIDE.replace("\n", " "))
