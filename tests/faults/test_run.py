@@ -61,7 +61,8 @@ def test_a_run_waits_for_a_server_that_went_away_while_dagster_wrote(rig, table,
         rig.stop_postgres(rig.chance.choice(["fast", "immediate"]))
     eventually(lambda: "Waiting up to" in run.output or not run.is_running)
     rig.start_postgres()
-    assert len(run.ends().partition("batch")[0].splitlines()) == 1
+    assert "This run graded 40 evaluation" in run.ends()
+    assert "psycopg" not in run.output
     audit.passes(strikes=0)
 
 
