@@ -101,7 +101,8 @@ def test_work_resumes_once_the_provider_is_mended(rig, up, trouble):
     with struck_in(rig, up, "grading", strikes=0):
         rig.provider.trouble = trouble
         rig.provider.resume()
-        eventually(lambda: rig.value("select count(*) from baremo_grading.holds") and "WORKER" not in rig.locks())
+        held = "select count(*) from baremo_grading.holds where until > now()"
+        eventually(lambda: rig.provider.turned_away and rig.value(held) and "WORKER" not in rig.locks(), pause=1)
         rig.provider.trouble = None
 
 
