@@ -192,7 +192,7 @@ def explain(
     explaining.show(project, conversation_id, workspace)
 
 
-@app.command()
+@app.command(context_settings={"ignore_unknown_options": True})  # A query may start with a comment.
 def sql(
     query: str,
     output: Annotated[Literal["table", "csv", "json"], Option("--format")] = "table",

@@ -78,6 +78,7 @@ def test_failures_and_rejected_rows_exit_1_and_can_be_retried(world, provider):
         (["sql", "table fct_nothing"], "The marts are"),
         (["backfill", "nothing"], "no conversation 'nothing'"),
         (["sql", "selec 1"], "syntax error"),
+        (["sql", "-- a = b\ntable fct_nothing"], "The marts are"),
         (["sql", "delete from baremo_raw.messages"], "only reads"),
         (["sql", "commit; delete from baremo_raw.messages"], "multiple commands"),
         (["status", "--project", "/"], "baremo init"),
