@@ -24,7 +24,8 @@ from baremo.readers.placement import Placement
 from baremo.text import to_json
 from baremo.trials.folder import trial_names
 from benchmarks import kit
-from benchmarks.web import BAREMO, fill
+from benchmarks.processes import BAREMO
+from benchmarks.web import fill
 from services import publishing, sampling, suggestions
 from services.engine import grade_due
 from services.loading import load_body

@@ -3,10 +3,8 @@
 python -m benchmarks.loading [--size 10000] [--cases conversations.jsonl rows-timed.csv]
 """
 
-import argparse
 import csv
 import json
-import os
 import time
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
@@ -20,8 +18,7 @@ from baremo.readers.placement import Placement
 from benchmarks import kit
 from pipelines import collect_garbage_rarely
 from services.loading import load_file
-from services.publishing import publish
-from services.session import Session, open_session
+from services.session import Session
 
 # "timed" gives every message a time and an id. "mixed" interleaves conversations, as a log does.
 CASES = (
@@ -90,25 +87,19 @@ def measure(kit_folder: Path, size: int, cases: Iterable[str] = CASES) -> Iterat
     collect_garbage_rarely()  # As every command does.
     for case in cases:
         settings = kit.workload_settings(kit_folder, "http://127.0.0.1")  # No judge is called.
-        with kit.temporary_project(settings) as folder, open_session(folder) as session:
-            publish(session)
-            path = write_case(folder, case, kit.distinct_conversations(kit_folder, size))
+        with kit.published(settings) as session:
+            path = write_case(session.project.folder, case, kit.distinct_conversations(kit_folder, size))
             for load in ("first", "repeated"):
                 yield {"case": case, "load": load} | timed_load(session, path)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kit", type=Path, default=kit.DEFAULT_KIT)
+    parser = kit.parser(__doc__)
     parser.add_argument("--size", type=int, default=10_000, help="conversations")
     parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
-    options = parser.parse_args()
-    if not (options.kit / "bench").is_dir():
-        print(f"Skipped: there is no benchmark kit in {options.kit}. Name one with --kit.")
-        return
-    os.environ.pop("BAREMO_DATABASE_URL", None)
+    options = kit.parse(parser)
     for figures in measure(options.kit, options.size, options.cases):
-        print(json.dumps(figures), flush=True)
+        kit.report(figures)
 
 
 if __name__ == "__main__":

@@ -18,12 +18,12 @@ from pathlib import Path
 
 import httpx2
 
+from benchmarks.processes import BAREMO
 from resources import dbt
 from resources.database import open_warehouse
 from warehouse import embedded
 from warehouse.connection import column, value
 
-BAREMO = Path(sys.executable).with_name("baremo")
 AGENT = "/w/andina/ventas"
 PAGE_LIMIT_MS, API_FLOOR = 300, 2000
 STRIDE = 10_000  # Above every id in the demo.

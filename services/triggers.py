@@ -10,7 +10,7 @@ from warehouse import changes, duty, outbox, queue, work_counts
 from warehouse.connection import Lock, column, holders, is_held
 from warehouse.duty import Duty
 
-# Less than this is graded before more workers could start.
+# Less than this is graded before more workers could start. It counts what is being graded too.
 BACKLOG_FOR_WORKERS = 200
 
 

@@ -48,7 +48,7 @@ def more_due_than(connection: Connection, workspace: str, agent: str, is_live: b
     query = f"""
         select 1 from baremo_grading.work
         where (workspace, agent) = (%s, %s) and status = 'waiting' and priority {tier} {Priority.LIVE}
-          and due_at <= %s and claimed_by is null
+          and due_at <= %s
         order by {order} offset %s limit 1
     """
     return bool(value(connection, query, [workspace, agent, now, count]))
