@@ -31,6 +31,7 @@ from services.engine import grade_due
 from services.loading import load_body
 from services.retention import enforce_retention
 from services.session import Session, open_session
+from services.shifts import Shift
 from warehouse import embedded
 from warehouse.connection import rows
 
@@ -106,7 +107,7 @@ def _stages(folder: Path, kit_folder: Path, count: int) -> Iterator[Timing]:
         body, placement = _live_conversations(kit_folder, count, session.clock.now()), Placement(settings, *lane)
 
         def grade(name: str) -> int:
-            return grade_due(session, [name], session.clock.now() + STAGE_LIMIT).graded[name]
+            return grade_due(session, [name], Shift(session, STAGE_LIMIT).is_on).graded[name]
 
         stages = {
             "retention": lambda: enforce_retention(session),

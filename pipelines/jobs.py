@@ -2,7 +2,7 @@ from dagster import AssetSelection, RunConfig, define_asset_job
 
 from pipelines.assets.alerts import alerts
 from pipelines.assets.follow_ups import Merging, learnings, notifications
-from pipelines.assets.grades import Shift, grades
+from pipelines.assets.grades import Staying, grades
 from pipelines.assets.marts import Following, marts
 from pipelines.assets.sampling import Sampling, quality_draws
 from pipelines.assets.settings import settings
@@ -41,7 +41,7 @@ _SHIFT_SECONDS = 600
 UNATTENDED = RunConfig(
     {
         "baremo_transcripts": Files(sweep=False),
-        "baremo_grades": Shift(seconds=_SHIFT_SECONDS),
+        "baremo_grades": Staying(seconds=_SHIFT_SECONDS),
         "baremo_grading__learnings": Merging(at_once=False),
         "baremo_marts": Following(defer=True),
     }

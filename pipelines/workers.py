@@ -36,7 +36,7 @@ from pipelines.sensors import Answer, request
 from resources import broker
 from services import triggers
 from services.engine.jobs import Tally
-from services.shifts import grade_shift
+from services.shifts import Shift, grade_shift
 
 _SHIFT = timedelta(minutes=5)
 # Celery never learns that a worker was killed. The others take over its work at once, and this ends its run.
@@ -68,7 +68,7 @@ def baremo_call_workers(config: Crew) -> Iterator[DynamicOutput[None]]:
 def baremo_grade_backlog(context: OpExecutionContext, baremo: ResourceParam[Baremo], call: object) -> None:
     tally = Tally()
     with baremo.session() as session:
-        grade_shift(session, list(GRADERS), tally, _SHIFT, patience=1)
+        grade_shift(Shift(session, _SHIFT), list(GRADERS), tally, patience=1)
     warn_of_stops(context.log, tally)
     for key, metadata in reported(tally).items():
         context.log_event(AssetMaterialization(key, metadata=metadata))

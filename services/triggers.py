@@ -6,11 +6,11 @@ from services.batches.collecting import any_to_collect
 from services.inbox import new_files
 from services.session import Session
 from services.suggestions import lanes_due
-from warehouse import changes, duty, outbox, queue, work_counts
-from warehouse.connection import Lock, column, holders, is_held
+from warehouse import changes, duty, outbox, queue
+from warehouse.connection import Lock, is_held
 from warehouse.duty import Duty
 
-# Less than this is graded before more workers could start. It counts what is being graded too.
+# Less than this is graded before more workers could start.
 BACKLOG_FOR_WORKERS = 200
 
 
@@ -23,9 +23,7 @@ def work_needs_run(session: Session) -> str | None:
     connection = session.connection
     if outbox.any_due(connection, session.clock.now()):
         return "a notification is due"
-    # Each running trial is a worker too, but grades nothing. A second run that waits for its lock is none yet.
-    is_grading = len(column(connection, holders(Lock.WORKER))) > len(set(column(connection, holders(Lock.TRIAL))))
-    if is_grading or duty.is_taken(connection, Duty.GRADING):
+    if duty.is_taken(connection, Duty.GRADING):
         return None  # It claims whatever falls due.
     if cause := grading_cause(session, list(GRADERS)):
         return cause
@@ -54,6 +52,6 @@ def marts_need_run(session: Session, is_grading_near: bool) -> str | None:
 def backlog_needs_workers(session: Session) -> str | None:
     connection, now = session.connection, session.clock.now()
     for lane, is_live in queue.due_lanes(connection, now, list(GRADERS), heed_holds=True):
-        if work_counts.more_due_than(connection, *lane, is_live, now, BACKLOG_FOR_WORKERS):
+        if queue.more_due_than(connection, lane, is_live, now, BACKLOG_FOR_WORKERS):
             return f"{'/'.join(lane)} has a backlog"
     return None

@@ -71,6 +71,8 @@ def due_lanes(
     backlog = probe.format(
         is_live="false", condition=f"{_BACKLOG} and lane.held_since = '-infinity'", order=_BACKLOG_ORDER
     )
+    # A live check is never in the backlog, and to look for one there would read all of it.
+    probes = live if graders == ["frustration"] else f"{live} union all {backlog}"
     query = f"""
         with lanes as (
             select v.workspace, v.agent, coalesce(holds.since, '-infinity') as held_since
@@ -79,10 +81,32 @@ def due_lanes(
                 and (holds.workspace, holds.agent) = (v.workspace, v.agent)
             where v.version = 1
         )
-        {live} union all {backlog}
+        {probes}
     """
     found = connection.execute(query, {"now": now, "graders": graders, "heed_holds": heed_holds})
     return [(Lane(workspace, agent), is_live) for workspace, agent, is_live in found]
+
+
+def more_due_than(connection: Connection, lane: Lane, is_live: bool, now: datetime, count: int) -> bool:
+    tier, order = (_LIVE, _LIVE_ORDER) if is_live else (_BACKLOG, _BACKLOG_ORDER)
+    query = f"""
+        select 1 from baremo_grading.work where {_OF_LANE} and {tier} and {_DUE}
+        order by {order} offset %(count)s limit 1
+    """
+    return bool(value(connection, query, lane._asdict() | {"now": now, "count": count}))
+
+
+def first_due(connection: Connection, lane: Lane, grader: str) -> datetime | None:
+    """Of a backlog, this looks only at what would be claimed next."""
+    waiting = f"select grader, due_at from baremo_grading.work where {_OF_LANE} and status = 'waiting'"
+    query = f"""
+        select min(due_at) from (
+            ({waiting} and {_LIVE} and grader = %(grader)s order by {_LIVE_ORDER} limit 1)
+            union all ({waiting} and {_BACKLOG} order by {_BACKLOG_ORDER} limit 1000)
+        ) as next where grader = %(grader)s
+    """
+    due_at: datetime | None = value(connection, query, lane._asdict() | {"grader": grader})
+    return due_at
 
 
 def count_due(connection: Connection, now: datetime, graders: list[str]) -> int:
@@ -162,11 +186,13 @@ def hold(connection: Connection, lane: Lane, reason: str, detail: str | None, un
     explain_hold(connection, lane, reason, detail, now)
 
 
-def explain_hold(connection: Connection, lane: Lane, reason: str, detail: str | None, now: datetime) -> None:
+def explain_hold(
+    connection: Connection, lane: Lane, reason: str, detail: str | None, now: datetime, live_only: bool = False
+) -> None:
     """Does nothing if a change of settings has lifted the hold since."""
     parameters = lane._asdict() | {"reason": reason, "detail": detail, "now": now}
     if connection.execute(f"update baremo_grading.holds set since = %(now)s where {_OF_LANE}", parameters).rowcount:
-        unmarked = f"{_OF_LANE} and {WAITING} and {_DUE} and reason <> %(reason)s"
+        unmarked = f"{_OF_LANE} and {_LIVE if live_only else WAITING} and {_DUE} and reason <> %(reason)s"
         update_work(connection, "reason = %(reason)s, detail = %(detail)s", unlocked(unmarked), parameters)
 
 

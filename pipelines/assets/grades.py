@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from contextlib import ExitStack
 from datetime import timedelta
 from logging import Logger
 from typing import Any
@@ -19,7 +20,7 @@ from pipelines.assets.sampling import QUALITY_DRAWS
 from pipelines.assets.transcripts import MESSAGES
 from pipelines.resources import Baremo
 from services.engine.jobs import Tally
-from services.shifts import grade_round, grade_shift
+from services.shifts import Shift, grade_round, grade_shift
 from warehouse import duty
 from warehouse.duty import Duty
 from warehouse.queue import count_due
@@ -47,7 +48,7 @@ _DESCRIPTIONS = {
 ON_DUTY = "baremo/on_duty"
 
 
-class Shift(Config):
+class Staying(Config):
     seconds: int | None = Field(
         default=None, description="Stay this long for work that keeps coming, unless another run already does."
     )
@@ -70,24 +71,24 @@ class Shift(Config):
     ],
 )
 def grades(
-    context: AssetExecutionContext, config: Shift, baremo: ResourceParam[Baremo]
+    context: AssetExecutionContext, config: Staying, baremo: ResourceParam[Baremo]
 ) -> Iterator[MaterializeResult[None]]:
     selected = context.selected_asset_keys
     graders = [name for name, key in GRADES.items() if key in selected] or list(GRADES)
     graders += ["frustration"] if "sentiment" in graders else []
     tally, observer = Tally(), baremo.observer
     observer.grading(tally)
-    with baremo.session() as session:
-        if config.seconds:
-            with duty.taking(session.connection, Duty.GRADING) as is_ours:
-                if is_ours:
-                    context.instance.add_run_tags(context.run.run_id, {ON_DUTY: "grading"})
-                    grade_shift(session, graders, tally, timedelta(seconds=config.seconds))
-        else:
+    with baremo.session() as session, ExitStack() as on_duty:
+        is_ours = on_duty.enter_context(duty.taking(session.connection, Duty.GRADING))
+        if not config.seconds:
             due = count_due(session.connection, session.clock.now(), graders)
             grade_round(
                 session, graders, tally, lambda _: observer.working("Grading", tally.handled, due), observer.notified
             )
+        elif is_ours:
+            context.instance.add_run_tags(context.run.run_id, {ON_DUTY: "grading"})
+            # The next run takes over when the shift ends, so that a call which hangs holds up no other work.
+            grade_shift(Shift(session, timedelta(seconds=config.seconds), on_duty.close), graders, tally)
     warn_of_stops(context.log, tally)
     for key, metadata in reported(tally).items():
         if key in selected:

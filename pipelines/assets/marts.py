@@ -18,7 +18,7 @@ from pipelines.resources import Baremo
 from resources.dbt import NodeResult
 from services.marts import Refresh, refresh_marts
 from services.session import Session
-from services.shifts import marts_shift
+from services.shifts import Shift, marts_shift
 from warehouse import duty
 from warehouse.duty import Duty
 
@@ -36,7 +36,10 @@ def marts(
 ) -> Iterator[MaterializeResult[None] | AssetCheckResult]:
     specs = {spec.key: spec for spec in context.assets_def.specs if spec.key in context.selected_asset_keys}
     checks = [spec for spec in context.assets_def.check_specs if spec.key in context.selected_asset_check_keys]
-    only = None if len(specs) == len(_SPECS) else {key.path[-1] for key in specs} | {check.name for check in checks}
+    # An aggregate is only as fresh as its subtotals, so whoever selects it means those too.
+    parents = {dep.asset_key for spec in specs.values() for dep in spec.deps}
+    keys = specs.keys() | {key for key in parents if key.path[-1].startswith("sub_")}
+    only = None if len(keys) == len(_SPECS) else {key.path[-1] for key in keys} | {check.name for check in checks}
     baremo.observer.working("Building the marts")
     with baremo.session() as session:
         refreshes = _refresh(session, config, only)
@@ -70,7 +73,7 @@ def _refresh(session: Session, config: Following, only: set[str] | None) -> list
     if config.seconds is None:
         return [refresh_marts(session.connection, only)]
     with duty.taking(session.connection, Duty.MARTS) as is_ours:
-        return list(marts_shift(session, timedelta(seconds=config.seconds))) if is_ours else []
+        return list(marts_shift(Shift(session, timedelta(seconds=config.seconds)))) if is_ours else []
 
 
 def _added_up(refreshes: list[Refresh]) -> dict[str, NodeResult]:

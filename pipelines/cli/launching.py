@@ -2,9 +2,9 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from itertools import count
 from typing import Any
 
 from dagster import DagsterInstance, ExecuteInProcessResult
@@ -36,6 +36,7 @@ class Outcome(Observer):
         self.activity = activity
         self.tally = Tally()
         self.went_wrong = False
+        self.has_loaded = False
         self.marts_built = False
 
     def working(self, activity: str, done: int | None = None, total: int | None = None) -> None:
@@ -43,6 +44,7 @@ class Outcome(Observer):
 
     def loaded(self, report: LoadReport) -> None:
         show_load(report)
+        self.has_loaded = True
         self.went_wrong |= report.went_wrong
 
     def grading(self, tally: Tally) -> None:
@@ -83,19 +85,36 @@ class Outcome(Observer):
 
 
 def launch(session: Session, inputs: Inputs) -> Outcome:
-    files = {
+    files: Json = {
         "files": [str(path.absolute()) for path in inputs.files],
         "workspace": inputs.workspace,
         "agent": inputs.agent,
         "format": inputs.format,
     }
-    return execute(session, "baremo_pipeline", {"baremo_transcripts": {"config": files}})
+    has_pipe = any(path.exists() and not path.is_file() for path in inputs.files)
+
+    def before_repeat(outcome: Outcome) -> None:
+        if outcome.has_loaded:
+            files["files"] = []
+        elif has_pipe:
+            raise Unavailable("Postgres went away, and a pipe cannot be read twice. Run the command again.")
+
+    return execute(session, "baremo_pipeline", {"baremo_transcripts": {"config": files}}, before_repeat)
 
 
-def execute(session: Session, job_name: str, ops: Json) -> Outcome:
+def execute(
+    session: Session, job_name: str, ops: Json, before_repeat: Callable[[Outcome], None] = lambda outcome: None
+) -> Outcome:
+    attempts = count()
+
+    def attempt(session: Session) -> ExecuteInProcessResult:
+        if next(attempts):
+            before_repeat(outcome)
+        return _run_job(session, job_name, ops, outcome)
+
     with Activity() as activity:
         outcome = Outcome(activity)
-        result = through_restarts(session, partial(_run_job, job_name=job_name, ops=ops, outcome=outcome))
+        result = through_restarts(session, attempt)
     for event in result.get_step_failure_events():
         error = event.step_failure_data.error
         message = (error.cause or error).message.partition(": ")[2].strip() if error else ""

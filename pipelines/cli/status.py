@@ -12,8 +12,9 @@ from baremo.work import REASONS
 from pipelines.cli.drafts import mention_draft
 from pipelines.cli.terminal import local_time, say, table, usd
 from services.session import Session, open_session
-from warehouse import batches, ledger, outbox, reports, work_counts
+from warehouse import batches, ledger, outbox, queue, reports, work_counts
 from warehouse.connection import Row
+from warehouse.queue import Lane
 
 _STATUSES = ("graded", "waiting", "skipped", "failed")
 _BATCHES_SHOWN = 20
@@ -56,7 +57,7 @@ def _line(session: Session, catalog: Catalog, key: tuple[str, str, str], counts:
     workspace, agent, grader = key
     totals = {status: sum(row["count"] for row in counts if row["status"] == status) for status in _STATUSES}
     version = catalog.current(workspace, agent)
-    due_at = work_counts.first_due(session.connection, *key) if totals["waiting"] else None
+    due_at = queue.first_due(session.connection, Lane(workspace, agent), grader) if totals["waiting"] else None
     numbers = [f"{number:,}" for number in (*totals.values(), sum(row["stale"] for row in counts))]
     return agent, version and version.number, grader, *numbers, due_at and local_time(due_at, catalog.zones[workspace])
 

@@ -7,7 +7,6 @@ and in a thread, so that the calls in flight carry on while Postgres works.
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import datetime
 
 from baremo.clock import Clock
 from baremo.graders import GRADERS
@@ -28,7 +27,7 @@ _LOOK_SECONDS = 1.0
 def grade_due(
     session: Session,
     graders: list[str] | None = None,
-    stop_claiming_at: datetime | None = None,
+    is_on_shift: Callable[[], bool] | None = None,
     on_progress: Callable[[Tally], None] = lambda tally: None,
     only: Work | None = None,
     tally: Tally | None = None,
@@ -40,7 +39,7 @@ def grade_due(
         for call in calls:
             tally.count(call)
         tally.batch_errors += errors
-        desk = Desk(session, worker, Assignment(graders, stop_claiming_at, only), tally)
+        desk = Desk(session, worker, Assignment(graders, is_on_shift, only), tally)
         try:
             asyncio.run(_make_calls(desk, session.clock, on_progress))
         except BaseException as stop:

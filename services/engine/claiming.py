@@ -19,10 +19,14 @@ from warehouse.queue import Lane
 class Claimer:
     def __init__(self, hand: Hand, assignment: Assignment) -> None:
         self.hand = hand
-        self.graders, self.stop_claiming_at, self.only = assignment
+        self.graders, self.is_on_shift, self.only = assignment
         self.judges: dict[JudgeSettings | None, Judge] = {}
         self.served: set[Lane] = set()
         self._rounds = 0
+
+    @property
+    def is_off_shift(self) -> bool:
+        return self.is_on_shift is not None and not self.is_on_shift()
 
     def claim(self, with_backlog: bool) -> None:
         hand = self.hand
@@ -35,11 +39,11 @@ class Claimer:
             ):
                 self._open([(work, judge) for work in queue.claim_one(hand.connection, hand.worker, self.only.id)])
             return
-        if hand.is_interrupted or (self.stop_claiming_at and hand.now >= self.stop_claiming_at):
+        if hand.is_interrupted or self.is_off_shift:
             return
         held = Counter(job.judge for job in hand.jobs.values() if job)
         rivals: dict[tuple[bool, Judge], list[Lane]] = defaultdict(list)
-        for lane, is_live in queue.due_lanes(hand.connection, hand.now, self.graders):
+        for lane, is_live in queue.due_lanes(hand.connection, hand.now, self.graders, self.is_on_shift is not None):
             if (
                 lane not in hand.tally.stops
                 and (is_live or (with_backlog and lane not in hand.postponed))

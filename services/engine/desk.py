@@ -10,7 +10,7 @@ from services.engine.claiming import Claimer
 from services.engine.funding import Funder
 from services.engine.hand import Hand
 from services.engine.jobs import Assignment, Job, Tally
-from services.engine.troubles import Troubles
+from services.engine.troubles import Troubles, give_up
 from services.metering import close_call
 from services.session import Session
 from warehouse import catalog, ledger, queue
@@ -27,11 +27,14 @@ class Desk:
         self._replies = BatchReplies(self.hand, assignment)
         self._troubles = Troubles()
         self._exchanges = 0
+        self._earlier_stops = dict(tally.stops)
 
     def exchange(self, replied: list[Job]) -> tuple[list[Job], bool]:
         """Commit what came back. Returns the jobs to call next, and whether to exchange again at once."""
         hand = self.hand
         connection, hand.now = hand.connection, hand.session.clock.now()
+        if self.claimer.is_on_shift:  # A shift may outlast a stop.
+            hand.tally.stops = {lane: stop for lane, stop in hand.tally.stops.items() if stop.until > hand.now}
         stops, closed = set(hand.tally.stops), set(self._funder.history_closed)
         if self._exchanges % _SWEEP_EVERY == 0:
             queue.free_dead_workers(connection)
@@ -80,7 +83,8 @@ class Desk:
     def close(self) -> None:
         hand = self.hand
         for lane, stop in hand.tally.stops.items():  # More may have fallen due since the stop.
-            queue.explain_hold(hand.connection, lane, stop.reason, stop.detail, hand.session.clock.now())
+            is_earlier = self._earlier_stops.get(lane) == stop  # Its backlog has been told, and is long to read.
+            queue.explain_hold(hand.connection, lane, stop.reason, stop.detail, hand.session.clock.now(), is_earlier)
         queue.lift_holds(hand.connection, self.claimer.served - hand.tally.stops.keys())
         for lane in hand.postponed.keys() - hand.tally.stops.keys():
             queue.hold_backlog(hand.connection, lane, *hand.postponed[lane])
@@ -111,6 +115,8 @@ class Desk:
 
     def _set_back(self, job: Job, reply: Reply) -> None:
         verdict = self._troubles.weigh(job, reply, self.hand.now)
+        if verdict is None and self.claimer.is_off_shift:  # More tries could keep this run for half an hour.
+            verdict = give_up(job, reply, False, self.hand.now)
         if verdict is None:
             self.hand.unfunded.append(job)
         else:

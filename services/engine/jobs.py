@@ -1,7 +1,7 @@
 """What the engine holds while it works."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -22,7 +22,8 @@ class Assignment(NamedTuple):
     """What one run of the engine is to take on."""
 
     graders: list[str]
-    stop_claiming_at: datetime | None = None
+    # For a run that no one asked for. It heeds holds, and takes no more work once this is false.
+    is_on_shift: Callable[[], bool] | None = None
     only: Work | None = None
 
 

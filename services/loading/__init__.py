@@ -1,8 +1,11 @@
 """Loads transcripts. A file goes in as one transaction, so nothing in it is graded until all of it is in."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+
+from psycopg.errors import DeadlockDetected
 
 from baremo.errors import UserError
 from baremo.readers import Item, read_content, read_file
@@ -19,6 +22,7 @@ from warehouse.connection import Lock, lock_until_commit
 __all__ = ["LoadReport", "Origin", "Progress", "file_name", "file_stamp", "load", "load_body", "load_file", "refuse"]
 
 Progress = Callable[[int], None]
+_REPEATS = 2
 
 
 def file_stamp(path: Path) -> str:
@@ -43,7 +47,8 @@ def load_file(
     origin = Origin(file_name(path), is_full_copy=True, stamp=file_stamp(path))
     try:
         placement = placement.for_file(path.absolute())
-        return load(session, origin, read_file(path, file_format, placement), placement, on_progress)
+        read = partial(read_file, path, file_format, placement)
+        return _load_again_if_deadlocked(session, origin, read, placement, on_progress, can_repeat=path.is_file())
     except UserError as error:
         return refuse(session, origin, error)
 
@@ -54,7 +59,8 @@ def load_body(
     """Load bytes in any format that a file can have. Many may run at once, each with a session of its own."""
     origin = Origin(storable(sender), is_full_copy=False)
     try:
-        return load(session, origin, read_content(sender, body, file_format, placement), placement)
+        read = partial(read_content, sender, body, file_format, placement)
+        return _load_again_if_deadlocked(session, origin, read, placement)
     except UserError as error:
         return refuse(session, origin, error)
 
@@ -82,6 +88,21 @@ def refuse(session: Session, origin: Origin, error: Exception) -> LoadReport:
     cause, settings = storable(str(error)), Placement(session.project.settings).digest
     loads.begin_load(session.connection, origin.name, origin.stamp, settings, session.clock.now(), cause)
     return LoadReport(origin.name, error=cause)
+
+
+def _load_again_if_deadlocked(
+    session: Session,
+    origin: Origin,
+    read: Callable[[], Iterable[Item]],
+    placement: Placement,
+    on_progress: Progress = lambda messages: None,
+    can_repeat: bool = True,
+) -> LoadReport:
+    """Loads lock what is stored before they create what is new, so two that overlap can deadlock. One rolls back."""
+    for _ in range(_REPEATS if can_repeat else 0):
+        with suppress(DeadlockDetected):
+            return load(session, origin, read(), placement, on_progress)
+    return load(session, origin, read(), placement, on_progress)
 
 
 def _store(loader: Loader, items: Iterable[Item], on_progress: Progress) -> None:

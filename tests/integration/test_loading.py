@@ -319,3 +319,16 @@ def test_correcting_the_timezone_moves_messages_with_no_offset_and_doubles_none(
             10
         ]
     assert world.grade().calls == 0
+
+
+def test_a_load_that_loses_a_deadlock_is_made_again(world):
+    world.db.execute("""
+        create sequence tries;
+        create function deadlock_once() returns trigger language plpgsql as $$ begin
+            if nextval('tries') = 1 then raise exception using errcode = 'deadlock_detected'; end if;
+            return null;
+        end $$;
+        create trigger deadlock_once after insert on baremo_raw.messages execute function deadlock_once()
+    """)
+    assert world.load(world.chat()).new_messages == 2
+    assert (world.value("select last_value from tries"), len(world.texts())) == (2, 2)
