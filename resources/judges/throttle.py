@@ -20,7 +20,7 @@ class Throttle:
     def has_backlog(self) -> bool:
         return (len(self._first) + len(self._later)) * 2 >= self.limit
 
-    async def enter(self, can_wait: bool) -> int:
+    async def enter(self, can_wait: bool = False) -> int:
         """Wait for a place, in order of arrival but for those that can wait. Returns a pass to hand to `leave`."""
         place = asyncio.get_running_loop().create_future()
         (self._later if can_wait else self._first).append(place)

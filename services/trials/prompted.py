@@ -33,8 +33,10 @@ def model_profile(settings: Configuration, need_key: bool = True) -> Profile:
 class _DiscreetJudge(Judge):
     """Keeps a provider's error, which may repeat a real request, out of the ledger."""
 
-    async def ask(self, request: Request, is_wanted: Callable[[], bool] = lambda: True) -> Reply:
-        reply = await super().ask(request, is_wanted)
+    async def ask(
+        self, request: Request, is_wanted: Callable[[], bool] = lambda: True, can_wait: bool = False
+    ) -> Reply:
+        reply = await super().ask(request, is_wanted, can_wait)
         is_harmless = reply.outcome in (Outcome.ANSWERED, *BLOCKING)
         return reply if is_harmless else replace(reply, text=f"{reply.outcome}: {MASK}")
 

@@ -24,6 +24,10 @@ from warehouse import duty
 from warehouse.duty import Duty
 
 
+def resources_of(world):
+    return {"baremo": Baremo(world.folder, world.clock)}
+
+
 @pytest.fixture
 def definitions(world):
     world.save()
@@ -49,7 +53,7 @@ def test_the_sensors_take_a_dropped_file_to_the_marts_once_it_goes_quiet(world, 
     instance = DagsterInstance.ephemeral()
 
     def tick(name):
-        context = build_sensor_context(instance=instance, resources=definitions.resources)
+        context = build_sensor_context(instance=instance, resources=resources_of(world))
         request = definitions.resolve_sensor_def(name)(context)
         if not isinstance(request, RunRequest):
             return None
@@ -86,10 +90,10 @@ def test_an_idle_day_starts_only_the_daily_retention(world, definitions):
     for _ in range(8):
         world.clock.advance(hours=3)
         for each in definitions.sensors:
-            context = build_sensor_context(instance=instance, resources=definitions.resources)
+            context = build_sensor_context(instance=instance, resources=resources_of(world))
             started |= {each.name} if each.evaluate_tick(context).run_requests else set()
         for each in definitions.schedules:
-            context = build_schedule_context(instance, resources=definitions.resources)
+            context = build_schedule_context(instance, resources=resources_of(world))
             ticked = definitions.resolve_schedule_def(each.name).evaluate_tick(context)
             started |= {each.name} if ticked.run_requests else set()
     assert started == {"baremo_daily_retention"}
@@ -101,7 +105,7 @@ def test_a_run_that_is_starting_holds_the_sensor_back_and_one_on_duty_lets_files
     instance = DagsterInstance.ephemeral()
 
     def starts(name):
-        context = build_sensor_context(instance=instance, resources=definitions.resources)
+        context = build_sensor_context(instance=instance, resources=resources_of(world))
         return isinstance(definitions.resolve_sensor_def(name)(context), RunRequest)
 
     world.clock.advance(seconds=20)
@@ -136,7 +140,7 @@ def test_everything_or_one_mart_can_be_materialized_and_no_change_is_lost(world,
 
 def test_quality_runs_from_the_schedule_and_from_the_ui_and_retention_from_its_job(world, definitions):
     def scheduled():
-        context = build_schedule_context(resources=definitions.resources)
+        context = build_schedule_context(resources=resources_of(world))
         return isinstance(definitions.resolve_schedule_def("baremo_nightly_quality")(context), RunRequest)
 
     world.agent |= {"tool_calling": True, "quality": {"daily": True}}

@@ -42,9 +42,9 @@ def fill(world, count):
 
 
 def tick(world):
-    definitions = build_definitions(Baremo(world.folder, world.clock))
-    context = build_sensor_context(instance=DagsterInstance.ephemeral(), resources=definitions.resources)
-    return definitions.resolve_sensor_def("baremo_backlog")(context)
+    baremo = Baremo(world.folder, world.clock)
+    context = build_sensor_context(instance=DagsterInstance.ephemeral(), resources={"baremo": baremo})
+    return build_definitions(baremo).resolve_sensor_def("baremo_backlog")(context)
 
 
 def eventually(condition, seconds=120):
