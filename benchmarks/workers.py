@@ -1,5 +1,6 @@
 """Grades a backlog on one Celery worker and then on four, with a real Redis, where latency is the limit."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ from unittest import mock
 
 from benchmarks import kit, processes
 from pipelines.instance import instance_environment
+from pipelines.workers import run_config
 from resources.database import database_url
 from warehouse.connection import rows
 
@@ -29,7 +31,7 @@ def measure(kit_folder: Path, workers: int) -> dict[str, float]:
         for _ in range(workers):
             stack.enter_context(processes.running(folder, "worker", until="Waiting"))
         config = folder / "run.yaml"
-        config.write_text(f"ops: {{baremo_call_workers: {{config: {{workers: {workers}}}}}}}")
+        config.write_text(json.dumps(run_config(workers).to_config_dict()))
         launch = ["job", "execute", "-m", "pipelines.definitions", "-j", "baremo_workers", "-c", str(config)]
         subprocess.run([sys.executable, "-m", "dagster", *launch], cwd=folder, check=True, capture_output=True)
         calls = kit.mock_stats(url)

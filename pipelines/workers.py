@@ -102,7 +102,12 @@ def baremo_backlog(context: SensorEvaluationContext, baremo: ResourceParam[Barem
         return SkipReason(str(error))
     if not workers:
         return SkipReason("No worker is idle. `baremo worker` starts one.")
-    return RunRequest(run_config=RunConfig({"baremo_call_workers": Crew(workers=workers)}), tags=answer.tags)
+    return RunRequest(run_config=run_config(workers), tags=answer.tags)
+
+
+def run_config(workers: int) -> RunConfig:
+    quiet = {"console": {"config": {"log_level": "WARNING"}}}  # A worker's terminal need not repeat every event.
+    return RunConfig({"baremo_call_workers": Crew(workers=workers)}, loggers=quiet)
 
 
 def worker_definitions() -> Definitions:

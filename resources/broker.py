@@ -27,10 +27,15 @@ def celery_app() -> Any:
 
     url = os.environ[URL_VARIABLE]
     app = make_app({"broker": url, "backend": url})
-    # A step may last minutes, so a worker must not keep a second one from the others.
-    app.conf.update(worker_prefetch_multiplier=1, broker_connection_retry_on_startup=True)
-    app.conf.update(broker_connection_max_retries=None, task_queues=None, task_default_queue=QUEUE)
-    create_task(app)
+    app.conf.update(
+        task_queues=None,
+        task_default_queue=QUEUE,
+        worker_prefetch_multiplier=1,  # A step may last minutes, so a worker must not keep a second from the others.
+        worker_redirect_stdouts=False,
+        broker_connection_retry_on_startup=True,
+        broker_connection_max_retries=None,
+    )
+    create_task(app, shared=False)
     return app
 
 

@@ -1,5 +1,6 @@
 """Grading on separate `baremo worker` processes, through a real Redis."""
 
+import json
 import os
 import shutil
 import signal
@@ -17,6 +18,7 @@ from benchmarks import processes
 from pipelines.factory import build_definitions
 from pipelines.instance import instance_environment
 from pipelines.resources import Baremo
+from pipelines.workers import run_config
 from services import triggers
 from warehouse.embedded import free_port
 
@@ -69,11 +71,11 @@ def hold_until_all_call(provider, workers):
 def launch(world, workers):
     def is_wanted():
         answer = tick(world)
-        return isinstance(answer, RunRequest) and answer.run_config["ops"]["baremo_call_workers"]["config"] == config
+        return isinstance(answer, RunRequest) and answer.run_config == config
 
-    config = {"workers": workers}
+    config = run_config(workers).to_config_dict()
     eventually(is_wanted)
-    (world.folder / "run.yaml").write_text(f"ops: {{baremo_call_workers: {{config: {config}}}}}")
+    (world.folder / "run.yaml").write_text(json.dumps(config))
     command = ["job", "execute", "-m", "pipelines.definitions", "-j", "baremo_workers", "-c", "run.yaml"]
     environment = os.environ | instance_environment(world.folder)
     return subprocess.Popen([sys.executable, "-m", "dagster", *command], cwd=world.folder, env=environment)
