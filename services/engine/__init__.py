@@ -6,6 +6,7 @@ and in a thread, so that the calls in flight carry on while Postgres works.
 
 import asyncio
 from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import suppress
 
 from baremo.clock import Clock
@@ -41,7 +42,9 @@ def grade_due(
         tally.batch_errors += errors
         desk = Desk(session, worker, Assignment(graders, is_on_shift, only), tally)
         try:
-            asyncio.run(_make_calls(desk, session.clock, on_progress))
+            # Always the same thread, since the allocator keeps for each thread the most that it ever used.
+            with ThreadPoolExecutor(1, "desk") as thread:
+                asyncio.run(_make_calls(desk, thread, session.clock, on_progress))
         except BaseException as stop:
             if not isinstance(stop, Exception):  # Ctrl-C, or Dagster's own interruption.
                 desk.wind_up()
@@ -50,7 +53,7 @@ def grade_due(
     return desk.hand.tally
 
 
-async def _make_calls(desk: Desk, clock: Clock, on_progress: Callable[[Tally], None]) -> None:
+async def _make_calls(desk: Desk, thread: Executor, clock: Clock, on_progress: Callable[[Tally], None]) -> None:
     back: list[Job] = []
     any_back, many_back = asyncio.Event(), asyncio.Event()
     tasks: set[asyncio.Task[None]] = set()
@@ -77,7 +80,7 @@ async def _make_calls(desk: Desk, clock: Clock, on_progress: Callable[[Tally], N
             back.clear()
             any_back.clear()
             many_back.clear()
-            ready, has_more = await asyncio.to_thread(desk.exchange, replies)
+            ready, has_more = await asyncio.wrap_future(thread.submit(desk.exchange, replies))
             on_progress(desk.hand.tally)
             for task in [task for task in tasks if task.done()]:
                 tasks.remove(task)
