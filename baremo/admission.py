@@ -1,6 +1,8 @@
 """Which readable rows a conversation cannot take: those of another agent, and those past its limits."""
 
-from baremo.merging import Excerpt
+from msgspec.structs import asdict
+
+from baremo.merging import Excerpt, text_digest
 from baremo.readers.limits import MAX_CONVERSATION_BYTES, MAX_CONVERSATION_MESSAGES, MB
 from baremo.readers.placement import Placement
 from baremo.readers.values import BadRow, Rejection
@@ -15,20 +17,18 @@ def of_one_agent(
         named = (excerpt.agent for excerpt in excerpts if excerpt.agent)
         agent = known.agent if known else next(named, None) or placement.default_agent(excerpts[0].workspace)
     except BadRow as fault:
-        return None, [], [Rejection.of_excerpt(excerpt, str(fault)) for excerpt in excerpts]
+        return None, [], _rejected(excerpts, str(fault))
     assumed = (known and placement.agent) or agent
-    own, others = [], []
-    for excerpt in excerpts:
-        if (excerpt.agent or assumed) == agent:
-            own.append(excerpt)
-        else:
-            cause = (
-                f"conversation {excerpt.conversation_id!r} belongs to the agent {agent!r}; give this one "
-                "an id of its own or, for a message that another agent wrote, use `author_agent`"
-            )
-            others.append(Rejection.of_excerpt(excerpt, cause))
+    own = [excerpt for excerpt in excerpts if (excerpt.agent or assumed) == agent]
+    if len(own) == len(excerpts):
+        return agent, own, []
+    cause = (
+        f"conversation {excerpts[0].conversation_id!r} belongs to the agent {agent!r}; give this one "
+        "an id of its own or, for a message that another agent wrote, use `author_agent`"
+    )
+    others = [excerpt for excerpt in excerpts if (excerpt.agent or assumed) != agent]
     # With no row in common, these are of another conversation that has the same id, and this one has lost nothing.
-    return agent, own, others if own else [rejection._replace(workspace=None) for rejection in others]
+    return agent, own, _rejected(others, cause, is_namesake=not own)
 
 
 def too_large(first: Excerpt) -> Rejection:
@@ -37,4 +37,28 @@ def too_large(first: Excerpt) -> Rejection:
         f"{MAX_CONVERSATION_BYTES // MB} MB, so none of its rows here were loaded; check the `conversation_id` "
         "column, or set `split_after`"
     )
-    return Rejection.of_excerpt(first, cause)._replace(message_id=None, text_digest=None)
+    return _rejected([first], cause)[0]._replace(message_id=None, text_digest=None)
+
+
+def _rejected(excerpts: list[Excerpt], cause: str, is_namesake: bool = False) -> list[Rejection]:
+    """The rows as written are gone by now. Each keeps its messages, and its visitor for an erasure to find it by."""
+    source_id = excerpts[0].thread_id or excerpts[0].conversation_id
+    visitors = [excerpt.details and excerpt.details.visitor_id for excerpt in excerpts]
+    first_named = next(filter(None, visitors), None)
+    rejections = []
+    for excerpt, visitor in zip(excerpts, visitors, strict=True):
+        content: object = list(map(asdict, excerpt.messages))
+        if first_named:
+            owner = {"conversation_id": None if is_namesake else source_id, "visitor_id": visitor or first_named}
+            content = owner | {"messages": content}
+        first = excerpt.messages[0] if excerpt.messages else None
+        rejections.append(
+            Rejection.of(excerpt.line, cause, content)._replace(
+                workspace=None if is_namesake else excerpt.workspace,
+                conversation_id=source_id,
+                message_id=(first.id or None) if first else None,
+                text_digest=text_digest(first.text) if first else None,
+                is_whole=excerpt.is_whole,
+            )
+        )
+    return rejections

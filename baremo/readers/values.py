@@ -5,9 +5,6 @@ import unicodedata
 from functools import partial
 from typing import Any, NamedTuple
 
-from msgspec.structs import asdict
-
-from baremo.merging import Excerpt, text_digest
 from baremo.readers.limits import KEPT_REJECTION_CHARS, MAX_ID_CHARS
 from baremo.text import keyword, parse_json, shorten, storable, to_json
 
@@ -47,18 +44,6 @@ class Rejection(NamedTuple):
     def of(cls, line: int, cause: str, content: Any) -> "Rejection":
         text = content if isinstance(content, str) else to_json(content)
         return cls(line, storable(cause), storable(shorten(text, KEPT_REJECTION_CHARS)))
-
-    @classmethod
-    def of_excerpt(cls, excerpt: Excerpt, cause: str) -> "Rejection":
-        """For a row that could be read, and cannot be stored."""
-        first = excerpt.messages[0] if excerpt.messages else None
-        return cls.of(excerpt.line, cause, list(map(asdict, excerpt.messages)))._replace(
-            workspace=excerpt.workspace,
-            conversation_id=excerpt.thread_id or excerpt.conversation_id,
-            message_id=(first.id or None) if first else None,
-            text_digest=text_digest(first.text) if first else None,
-            is_whole=excerpt.is_whole,
-        )
 
 
 class Unreadable(NamedTuple):

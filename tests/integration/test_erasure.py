@@ -196,6 +196,26 @@ def test_a_visitor_whom_only_a_rejected_row_names_is_forgotten_with_their_conver
     assert world.value("select count(*) from baremo_raw.conversations") == 3
 
 
+def test_a_visitors_rows_that_were_read_and_could_not_be_stored_are_forgotten(world):
+    world.workspace["agents"]["sales"] = {}
+    named = {"visitor_id": "+573001234567"}
+    world.load(world.chat("namesake", agent="support"))
+    records = [
+        world.row("visitor", "Hola", "of no agent", **named),
+        world.row("visitor", WORDS, "of no agent"),
+        *world.chat("of two agents", WORDS, agent="support"),
+        world.row("visitor", WORDS, "of two agents", agent="sales", **named),
+        world.row("visitor", "Hola", "namesake", agent="sales", **named),
+        world.row("visitor", WORDS, "namesake", agent="sales"),
+    ]
+    assert world.load(records).rejected == 5
+    world.do(forget, named["visitor_id"], None, is_visitor=True)
+    assert traces(world, "Zyxwvu", "3001234567") == set()
+    world.load(records)
+    assert traces(world, "Zyxwvu", "3001234567") == set()
+    assert world.column("select conversation_id from baremo_raw.conversations") == ["namesake"]
+
+
 @pytest.mark.parametrize("expires", [False, True])
 def test_an_unsent_alert_of_a_fall_loses_the_examples_that_are_erased(world, expires):
     world.settings["retention"] = {"transcript_days": 30}
