@@ -1,11 +1,13 @@
 """Files as people and spreadsheets save them, files that are too large, and files that make no sense."""
 
 import gzip
+import io
 import json
 import tempfile
 import unicodedata
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -176,10 +178,45 @@ def test_a_row_whose_text_is_under_an_unknown_name_is_not_loaded_empty():
     assert "`text` is missing" in rejection.cause
 
 
-def test_an_endless_line_is_refused_before_it_is_all_read(monkeypatch):
-    monkeypatch.setattr(json_files, "MAX_DOCUMENT_BYTES", 1000)
+@pytest.mark.parametrize("write", [jsonl, json.dumps])
+def test_the_size_limit_is_on_each_record_and_not_on_their_file(monkeypatch, write):
+    monkeypatch.setattr(json_files, "MAX_DOCUMENT_BYTES", 1024)
+    monkeypatch.setattr(json_files, "_PIECE", 64)
+    assert len(items(write([ROW] * 100))) == 100
     with pytest.raises(UserError, match="Write one record on each line"):
-        items(jsonl([ROW | {"text": "x" * 2000}]))
+        items(write([ROW, ROW | {"text": "x" * 3000}]))
+
+
+@given(
+    st.lists(st.sampled_from([ROW, {"a": 'é😀"\\', "b": [True, None, -1.5e30, float("-inf")]}, 12345, "x" * 40])),
+    st.sampled_from([None, 1]),
+    st.none() | st.tuples(st.integers(1, 400), st.sampled_from([None, '"', "}", "x"])),
+    st.integers(1, 50),
+)
+def test_an_array_reads_the_same_wherever_its_pieces_end(array, indent, damage, piece):
+    text = json.dumps(array, indent=indent)
+    if damage:
+        place, added = damage
+        text = text[:place] + (added + text[place:] if added else "")
+
+    def read(size):
+        with patch.object(json_files, "_PIECE", size):
+            try:
+                return list(json_files.json_records(io.StringIO(text)))
+            except UserError as error:
+                return str(error)
+
+    assert read(piece) == read(len(text))
+    if not damage:
+        assert len(read(piece)) == len(array)
+
+
+def test_a_fault_in_an_array_is_named_by_its_line_in_the_file(monkeypatch):
+    monkeypatch.setattr(json_files, "_PIECE", 64)
+    text = json.dumps([ROW] * 9 + [ROW | {"text": True}] + [ROW] * 9, indent=1)
+    assert [item.line for item in items(text)][:10] == list(range(2, 52, 5))
+    with pytest.raises(UserError, match="Line 50 is not valid JSON"):
+        items(text.replace("true", "cierto"))
 
 
 def test_a_mapping_names_columns_and_roles_and_the_zone():
