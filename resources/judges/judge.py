@@ -37,7 +37,7 @@ class Judge:
         self.profile = profile
         self.throttle = Throttle(profile.concurrency)
         self.successes = 0
-        self.breakpoints = profile.cache and Breakpoints(profile.cache)
+        self.breakpoints = Breakpoints(profile.cache) if profile.cache else None
         self._provider: Provider | None = None
 
     async def ask(
