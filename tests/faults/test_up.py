@@ -1,10 +1,12 @@
 """Every fault, under `baremo up`. Nothing is done to help, so these wait out the product's real pauses."""
 
+import shutil
 from contextlib import contextmanager, suppress
 
 import httpx2
 import pytest
 
+from benchmarks.processes import redis
 from pipelines.cli.supervising import MAX_RESTARTS
 from tests.faults.audit import Audit
 from tests.faults.provider import error, for_the_next, hang, now_and_then
@@ -120,3 +122,24 @@ def test_a_run_from_the_command_line_shares_the_job_and_is_failed_if_killed(rig,
         run = rig.start("run", rig.new_file())
         eventually(lambda: rig.value("select count(distinct worker) from baremo_grading.reservations") >= 2)
         run.kill()
+
+
+@pytest.mark.skipif(not shutil.which("redis-server"), reason="needs redis-server on PATH")
+def test_a_backlog_is_sent_to_the_workers_and_finished_when_one_is_killed(new_rig, monkeypatch):
+    new_rig.start("run", new_rig.new_file(5)).ends()
+    with redis() as broker:
+        monkeypatch.setenv("BAREMO_BROKER_URL", broker)
+        monkeypatch.setenv("BAREMO_DATABASE_URL", new_rig.url)
+        audit, _ = Audit(new_rig), new_rig.up()
+        workers = [new_rig.start("worker") for _ in range(2)]
+        eventually(lambda: all("Waiting" in worker.output for worker in workers))
+        with new_rig.held_in("grading"):
+            new_rig.new_file(800, into="inbox")
+            calling = "select count(distinct worker) from baremo_grading.reservations"
+            eventually(lambda: new_rig.value(calling) == 3, pause=1)  # The pipeline's run is the third.
+            workers[0].kill()
+        eventually(lambda: not audit.findings(), pause=1)
+        assert audit.passes() > 0
+        new_rig.start("down").ends()
+        workers[1].process.terminate()
+        workers[1].ends()
