@@ -1,4 +1,4 @@
-# Needs only Python, pip and make. Everything is installed inside this folder.
+# Needs only Python, pip and make. Every package is installed inside this folder, for the Python in .python-version.
 PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
@@ -42,10 +42,10 @@ dictionary: install
 	$(BIN)/python scripts/data_dictionary.py > docs/data-dictionary.md
 
 $(UV):
-	$(PYTHON) -m pip install --quiet --upgrade --target .tools "uv>=0.9,<1" \
-		|| { $(PYTHON) -m venv .tools && .tools/bin/pip install --quiet "uv>=0.9,<1"; }
+	$(PYTHON) -m pip install --quiet --upgrade --target .tools "uv>=0.14,<1" \
+		|| { $(PYTHON) -m venv .tools && .tools/bin/pip install --quiet "uv>=0.14,<1"; }
 
-.venv/installed: pyproject.toml | $(UV)
+.venv/installed: pyproject.toml .python-version | $(UV)
 	$(UV) sync --quiet
 	$(BIN)/python -m compileall -q baremo warehouse resources services pipelines web
 	$(BIN)/python -c "import pipelines.definitions"  # Parses the dbt project into its cache.

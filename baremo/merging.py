@@ -176,7 +176,7 @@ def _already_in_order(messages: Collection[Message], now: datetime) -> tuple[Tur
     times = [message.stated_at for message in messages if message.stated_at]
     if not times:
         return tuple(map(Turn, count(1), repeat(now), messages))
-    if len(times) == len(messages) and times[-1] <= now and all(map(lt, times, times[1:])):
+    if len(times) == len(messages) and times[-1] <= now and all(map(lt, times, times[1:], strict=False)):
         return tuple(map(Turn, count(1), times, messages))
     return None
 

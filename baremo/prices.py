@@ -38,7 +38,7 @@ class Price:
             + usage.output_tokens * rates.output
         ) / 1e6
 
-    def times(self, factor: float) -> "Price":
+    def times(self, factor: float) -> Price:
         return Price(tuple((start, Rates(*(rate * factor for rate in rates))) for start, rates in self.tiers))
 
     def ceiling(self, usage: Usage) -> float:

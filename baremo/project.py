@@ -27,7 +27,7 @@ def _web_address(url: str) -> str:
 def language_name(code: str) -> str:
     try:
         return Locale.parse(code.replace("_", "-"), sep="-").english_name or code
-    except (ValueError, UnknownLocaleError):
+    except ValueError, UnknownLocaleError:
         raise ValueError(f"{code!r} is not a language code; write one such as en, es, pt or pt-BR") from None
 
 

@@ -34,7 +34,7 @@ def parse_json(text: str) -> Any:
     try:
         if "\\u0000" not in text:
             return _within_nesting(msgspec.json.decode(text), text)
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
+    except msgspec.DecodeError, UnicodeError, RecursionError:
         pass  # The standard parser is slower, but takes lone surrogates and says where a fault is.
     try:
         return storable(_within_nesting(LENIENT_JSON.decode(text), text))

@@ -3,7 +3,7 @@
 import difflib
 import re
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -15,7 +15,6 @@ from ruamel.yaml.nodes import ScalarNode
 from baremo.errors import UserError
 from baremo.text import storable
 
-Model = TypeVar("Model", bound=BaseModel)
 Location = tuple[int | str, ...]
 
 
@@ -32,7 +31,7 @@ class _WithoutThousands(RoundTripConstructor):
 _WithoutThousands.add_constructor("tag:yaml.org,2002:float", _WithoutThousands.construct_float)
 
 
-def read_yaml(path: Path, model: type[Model], refuse_thousands: bool = False) -> Model:
+def read_yaml[Model: BaseModel](path: Path, model: type[Model], refuse_thousands: bool = False) -> Model:
     """`refuse_thousands` is for amounts copied from people's text, where 2.000 may well be two thousand."""
     yaml = YAML()
     if refuse_thousands:
@@ -85,7 +84,7 @@ def _line_of(node: Any, location: Location) -> int:
         try:
             line = node.lc.data[part][0]
             node = node[part]
-        except (AttributeError, LookupError, TypeError):
+        except AttributeError, LookupError, TypeError:
             break
     return line + 1
 

@@ -1,7 +1,7 @@
 name: baremo
 version: "1.0.0"
 profile: baremo
-require-dbt-version: [">=1.11.0", "<1.12.0"]
+require-dbt-version: [">=1.12.0", "<1.13.0"]
 
 flags:
   send_anonymous_usage_stats: false

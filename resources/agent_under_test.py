@@ -42,7 +42,7 @@ class Chat:
             await asyncio.wait_for(reply(), self.endpoint.timeout_seconds)
         except TimeoutError:
             raise Unavailable(f"The agent did not answer within {self.endpoint.timeout_seconds:g} seconds.") from None
-        except (LookupError, TypeError, ValueError, AttributeError):
+        except LookupError, TypeError, ValueError, AttributeError:
             raise Unavailable(
                 f"The agent's answer is not in the form that `type: {self.endpoint.type}` needs."
             ) from None

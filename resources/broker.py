@@ -17,7 +17,8 @@ def is_set() -> bool:
     if url and not url.startswith(_SCHEMES):
         raise UserError(f"{URL_VARIABLE} is not a Redis URL. Write redis://:password@host:6379/0.")
     if url and not find_spec("dagster_celery"):
-        raise UserError(f"{URL_VARIABLE} needs the celery extra. In a clone, run `uv tool install '.[celery]'`.")
+        install = "uv tool install --compile-bytecode --excludes excludes.txt '.[celery]'"
+        raise UserError(f"{URL_VARIABLE} needs the celery extra. In a clone, run `{install}`.")
     return bool(url)
 
 

@@ -44,7 +44,7 @@ def validate(columns: Columns, expectations: list[MeanBetween]) -> list[tuple[bo
     try:
         print(json.dumps([columns, expectations]), file=process.stdin, flush=True)
         return [(passed, mean) for passed, mean in json.loads(process.stdout.readline())]
-    except (OSError, ValueError):
+    except OSError, ValueError:
         warm_up.cache_clear()
         raise Unavailable(f"Great Expectations stopped. `python -m {__name__}` shows why it cannot start.") from None
 

@@ -106,7 +106,7 @@ def _connect(source: Source) -> Connection:
         last = str(error).strip().splitlines()[0].rpartition("failed: ")[2]
         cause = re.sub(r"""["'].*["']""", "…", last)
         raise Unavailable(f"Cannot connect: {cause}. Check the server and {source.url_env}.") from None
-    except (psycopg.Error, UnicodeError):
+    except psycopg.Error, UnicodeError:
         raise UserError(f"{source.url_env} is not a Postgres URL. Write postgresql://user:password@host/db.") from None
 
 

@@ -62,7 +62,7 @@ def _from_folder(name: str, folder: Path) -> bytes:
         if path.stat().st_size > documents.MAX_BYTES:
             raise _NotRead("it is over 10 MB")
         return path.read_bytes()
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         raise _NotRead("it could not be opened") from None
 
 

@@ -59,7 +59,7 @@ def preview_learning(session: Session, learning_key: int, text: str | None = Non
     path = session.project.folder / name
     try:
         before = path.read_bytes().decode()
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         raise UserError(f"Cannot read {path}. Check that it exists and is UTF-8.") from None
     return Edit(path, before, with_learning(before, text or learning["text"]))
 

@@ -26,7 +26,7 @@ class Span(NamedTuple):
         return (self.end - self.start).days + 1
 
     @property
-    def previous(self) -> "Span":
+    def previous(self) -> Span:
         return self._replace(start=self.start - timedelta(days=self.days), end=self.start - timedelta(days=1))
 
     @property

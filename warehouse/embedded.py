@@ -141,7 +141,7 @@ def _is_running(folder: Path) -> bool:
     try:
         process = psutil.Process(int(_pid_file_line(folder, 1)))
         return process.status() != psutil.STATUS_ZOMBIE and str(folder / "data") in process.cmdline()
-    except (ValueError, psutil.Error):
+    except ValueError, psutil.Error:
         return False
 
 
@@ -184,5 +184,5 @@ def _url(folder: Path, database: str) -> str:
 def _read(path: Path) -> str | None:
     try:
         return path.read_text().strip()
-    except (FileNotFoundError, NotADirectoryError, PermissionError):
+    except FileNotFoundError, NotADirectoryError, PermissionError:
         return None

@@ -58,10 +58,10 @@ class Funds(NamedTuple):
         return bool(self.batched_this_month or self.batched_history)
 
     @property
-    def without_batches(self) -> "Funds":
+    def without_batches(self) -> Funds:
         return self._replace(batched_today=0, batched_this_month=0, batched_history=0)
 
-    def with_batched(self, usd: float, is_history: bool) -> "Funds":
+    def with_batched(self, usd: float, is_history: bool) -> Funds:
         return self._replace(
             batched_today=self.batched_today + usd,
             batched_this_month=self.batched_this_month + usd,

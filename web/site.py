@@ -9,7 +9,6 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from fastapi.concurrency import contextmanager_in_threadpool
 
@@ -24,7 +23,6 @@ from warehouse.pool import open_pool
 REQUESTS_AT_ONCE = 8
 ADVICE_AT_ONCE = 16
 
-T = TypeVar("T")
 log = logging.getLogger("baremo.web")
 
 
@@ -65,7 +63,7 @@ class Site:
         async with self._requests, contextmanager_in_threadpool(self.session()) as session:
             yield session
 
-    def ask_judge(self, question: Callable[[Session], T]) -> Future[T]:
+    def ask_judge[T](self, question: Callable[[Session], T]) -> Future[T]:
         return self._advisers.submit(self._in_session, question)
 
     def notify_soon(self) -> Future[None]:
@@ -95,7 +93,7 @@ class Site:
             self._dbt = subprocess.Popen(command, stdin=subprocess.DEVNULL)
             self._dbt.wait()
 
-    def _in_session(self, job: Callable[[Session], T]) -> T:
+    def _in_session[T](self, job: Callable[[Session], T]) -> T:
         with self.session() as session:
             return job(session)
 

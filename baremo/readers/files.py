@@ -75,7 +75,7 @@ def unpacked_file(name: str, content: Path | bytes) -> Iterator[File]:
                     stream.seek(0)
                     file = _copied(stack, name.removesuffix(".gz"), gzip.GzipFile(fileobj=stream), file.size)
             yield file
-    except (gzip.BadGzipFile, EOFError, zlib.error):
+    except gzip.BadGzipFile, EOFError, zlib.error:
         raise UserError("Its compression is damaged or cut short. Copy or export it again.") from None
     except OSError as error:
         raise UserError(f"Cannot read {name}: {error.strerror}.") from None

@@ -26,14 +26,14 @@ class Placement:
         except BadRow as fault:
             raise UserError(f"Cannot load: {fault}.") from None
 
-    def under(self, source: Source) -> "Placement":
+    def under(self, source: Source) -> Placement:
         placement = replace(
             self, workspace=self.workspace or source.workspace, agent=self.agent or source.agent, source=source
         )
         placement.check()
         return placement
 
-    def for_file(self, path: PurePath) -> "Placement":
+    def for_file(self, path: PurePath) -> Placement:
         """Under the first source whose pattern matches the end of the path."""
         name = PurePath(composed(str(path)).lower())
         for source in self.settings.sources.values():

@@ -17,6 +17,6 @@ class Reading:
     def moment(self, record: Record, key: str = "sent_at") -> datetime | None:
         return times.moment(record, key, self.zone, self.order_of)
 
-    def with_own_names(self) -> "Reading":
+    def with_own_names(self) -> Reading:
         """For a record that Baremo made itself, which the source's mapping must not touch."""
         return Reading(OWN_NAMES, self.zone, self.order_of)

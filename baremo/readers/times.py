@@ -41,7 +41,7 @@ def moment(record: Record, key: str, zone: tzinfo, order_of: OrderOf) -> datetim
     try:
         parsed = _parse(text, order_of)
         instant = (parsed if parsed.tzinfo else parsed.replace(tzinfo=zone)).astimezone(UTC)
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         raise BadRow(f"`{key}` is {shown(text)}; write a time such as 2027-01-31T14:05:00-05:00") from None
     if instant.year < 1971:
         raise BadRow(f"`{key}` is {shown(text)}, which stands for no time; give the real one or leave it out")
@@ -140,7 +140,7 @@ def _offset(name: str | None, seconds: int | None) -> tzinfo | None:
 
 
 @cache
-def _parser() -> "parser":
+def _parser() -> parser:
     from babel.dates import get_month_names
     from dateutil.parser import parser, parserinfo
 

@@ -41,7 +41,7 @@ class Rejection(NamedTuple):
     is_copy: bool = False  # The same row once more, for a second conversation that it may belong to.
 
     @classmethod
-    def of(cls, line: int, cause: str, content: Any) -> "Rejection":
+    def of(cls, line: int, cause: str, content: Any) -> Rejection:
         text = content if isinstance(content, str) else to_json(content)
         return cls(line, storable(cause), storable(shorten(text, KEPT_REJECTION_CHARS)))
 

@@ -98,7 +98,7 @@ class Contract:
         return {"terms": self.terms.model_dump(mode="json"), "schema": self.field_schema}
 
     @classmethod
-    def from_stored(cls, stored: Json) -> "Contract":
+    def from_stored(cls, stored: Json) -> Contract:
         return cls(Terms.model_validate(stored["terms"]), stored["schema"])
 
 

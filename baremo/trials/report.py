@@ -59,7 +59,7 @@ class Result(NamedTuple):
     effort: Effort
 
     @classmethod
-    def from_stored(cls, row: Json) -> "Result":
+    def from_stored(cls, row: Json) -> Result:
         findings = [Finding(*finding) for finding in row["findings"]]
         whole: Json = row | {"findings": findings, "effort": Effort(*(row[name] for name in Effort._fields))}
         return cls(*(whole[name] for name in cls._fields))

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 import psycopg
 
@@ -14,10 +13,8 @@ from warehouse.connection import is_lost
 WAIT_SECONDS = 120
 MAX_RESTARTS = 5
 
-T = TypeVar("T")
 
-
-def through_restarts(session: Session, action: Callable[[Session], T]) -> T:
+def through_restarts[T](session: Session, action: Callable[[Session], T]) -> T:
     """The action must be safe to repeat.
 
     A restart reaches it as any error of three drivers, dbt or Dagster, so the session's own connection tells.

@@ -68,7 +68,7 @@ def up(folder: Path, port: int, app_host: str, app_port: int) -> None:
             (state / "up.pid").unlink(missing_ok=True)
 
 
-def _tend_warehouse(folder: Path, instance: "DagsterInstance") -> bool:
+def _tend_warehouse(folder: Path, instance: DagsterInstance) -> bool:
     """Start the embedded server if it has stopped, and clear dead runs. Returns whether Postgres answered."""
     import psycopg
     from dagster_postgres.utils import DagsterPostgresException
@@ -79,7 +79,7 @@ def _tend_warehouse(folder: Path, instance: "DagsterInstance") -> bool:
     try:
         with open_warehouse(folder) as connection:
             fail_dead_runs(instance, connection)
-    except (Unavailable, psycopg.OperationalError, DBAPIError, DagsterPostgresException):
+    except Unavailable, psycopg.OperationalError, DBAPIError, DagsterPostgresException:
         return False
     return True
 

@@ -55,7 +55,7 @@ class Supervisor:
             _Child("webserver", ["dagster_webserver", f"--workspace={workspace}", *shown]),
         ]
 
-    def __enter__(self) -> "Supervisor":
+    def __enter__(self) -> Supervisor:
         return self
 
     def __exit__(self, *_: object) -> None:

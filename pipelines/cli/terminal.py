@@ -87,7 +87,7 @@ class Activity:
         self._name: str | None = None
         self._logged_at = time.monotonic()
 
-    def __enter__(self) -> "Activity":
+    def __enter__(self) -> Activity:
         if not self._bar.disable:
             self._bar.start()
         return self

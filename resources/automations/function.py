@@ -3,6 +3,7 @@
 import asyncio
 import inspect
 import sys
+from annotationlib import Format
 from pathlib import Path
 from types import ModuleType
 
@@ -41,8 +42,8 @@ class Function:
             raise UserError(f"{file} cannot be loaded: {failure}") from None
         try:
             self.function = getattr(module, name)
-            inspect.signature(self.function).bind({})
-        except (AttributeError, TypeError):
+            inspect.signature(self.function, annotation_format=Format.STRING).bind({})
+        except AttributeError, TypeError:
             raise UserError(f"{file} needs a function `def {name}(request)`.") from None
 
     async def attempt(self, request: Json) -> Attempt:

@@ -78,7 +78,7 @@ async def model_digest(profile: Profile) -> str:
     try:
         listed = cast(Json, await ollama.client.get("/api/tags", cast_to=object))["models"]
         digests = {entry["name"]: str(entry["digest"]) for entry in listed}
-    except (openai.APIError, LookupError, TypeError):
+    except openai.APIError, LookupError, TypeError:
         raise Unavailable("Ollama did not list its models. Start it, or check `base_url`.") from None
     finally:
         await ollama.close()

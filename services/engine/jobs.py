@@ -102,7 +102,7 @@ class Tally:
             self.graded, self.reused, self.ungraded = before
             raise
 
-    def carry_on_from(self, earlier: "Tally") -> None:
+    def carry_on_from(self, earlier: Tally) -> None:
         """Count what an attempt that was cut short had done. What it left undone will be met again."""
         self.graded += earlier.graded
         self.ungraded += Counter({key: count for key, count in earlier.ungraded.items() if key[0] == "failed"})

@@ -33,7 +33,8 @@ def test_the_demo_runs_from_an_install(scratch, source):
         run(uv, "build", "--wheel", "--out-dir", scratch, ROOT)
         (requirement,) = scratch.glob("*.whl")
     tools = {"UV_TOOL_DIR": str(scratch / "tools"), "UV_TOOL_BIN_DIR": str(scratch / "bin")}
-    run(uv, "tool", "install", "--python", sys.executable, requirement, env=os.environ | tools, cwd=scratch)
+    options = ["--python", sys.executable, "--excludes", ROOT / "excludes.txt"]
+    run(uv, "tool", "install", *options, requirement, env=os.environ | tools, cwd=scratch)
     assert "mean score" in run(scratch / "bin" / "baremo", "demo", cwd=scratch)
 
 

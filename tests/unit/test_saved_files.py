@@ -118,6 +118,11 @@ def test_json_may_be_nested_up_to_its_limit():
     assert isinstance(excerpt, Excerpt)
 
 
+def test_an_item_of_an_array_that_is_nested_too_deeply_is_set_aside():
+    found = items("[" + '{"a":' * 5000 + "1" + "}" * 5000 + f", {json.dumps(ROW)}]")
+    assert [type(item) for item in found] == [Rejection, Excerpt] and "nested too deeply" in found[0].cause
+
+
 def dated(*dates):
     return table([HEADER, *(["c1", "user", date, date] for date in dates)])
 
@@ -144,7 +149,7 @@ def test_another_date_in_the_file_or_a_setting_settles_the_order_of_day_and_mont
         (b"\xd0\xcf\x11\xe0", ".xls"),
         (b"PK\x03\x04", "not an xlsx workbook"),
         (gzip.compress(b"\n" * (limits.ALWAYS_UNPACKED_BYTES + 1)), "more than 16 MB"),
-        ("[" + '{"a":' * 5000 + "1" + "}" * 5000 + "]", "nested too deeply"),
+        ("[" + '{"a":' * 10**6 + "1" + "}" * 10**6 + "]", "nested too deeply"),
     ],
     ids=range(12),
 )

@@ -42,6 +42,11 @@ def test_whatever_it_raises_is_an_error(both, kind, error):
     assert (attempt.status, attempt.error) == ("error", text)
 
 
+def test_its_annotations_may_name_what_only_a_type_checker_imports(both):
+    _, function = both("def f(request: Request) -> Record: return {'a': 1}")
+    assert asyncio.run(function.attempt({})).error is None
+
+
 @pytest.mark.parametrize("kind", ["def", "async def"])
 def test_one_that_blocks_times_out(both, kind):
     chat, function = both(f"{kind} f(_): time.sleep(20)", seconds=0.05)
