@@ -21,7 +21,8 @@ from warehouse.tables import MARTS
 
 DBT_PROJECT = Path(__file__).parents[1] / "dbt_project"
 _PARSES_KEPT = 10
-_NO_TRACKING = {"DO_NOT_TRACK": "1"}
+# dbt would report its use, and take settings from any .env file in or above the working folder.
+_ISOLATED = {"DO_NOT_TRACK": "1", "PYTHON_DOTENV_DISABLED": "1"}
 
 
 class Table(NamedTuple):
@@ -86,7 +87,7 @@ def _prune(cache_folder: Path) -> None:
 
 def warm_up() -> None:
     """Import dbt now, which takes longer than a small build."""
-    with _environment(_NO_TRACKING):
+    with _environment(_ISOLATED):
         import_module("dbt.cli.main")
         import_module("dbt.adapters.postgres")
 
@@ -129,7 +130,7 @@ def invoke(connection: Connection, arguments: Sequence[str]) -> list[NodeResult]
 
 
 def _invoke(arguments: list[str], target: Path, manifest: Any, *callbacks: Callable[[Any], None]) -> Any:
-    with _environment(_NO_TRACKING):
+    with _environment(_ISOLATED):
         from dbt.cli.main import dbtRunner
 
         paths = {

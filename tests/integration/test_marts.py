@@ -1,4 +1,5 @@
 import json
+import os
 import random
 from concurrent.futures import ThreadPoolExecutor, wait
 from datetime import date
@@ -122,6 +123,17 @@ def test_the_unit_tests_pass_and_the_data_tests_can_fail(world):
         ["test", "--select=every_changed_conversation_has_a_status", "--select=criterion_results_are_in_range"],
     )
     assert [result.succeeded for result in results] == [False, False]
+
+
+def test_the_settings_of_another_dbt_project_are_not_read(world, monkeypatch):
+    (world.folder / ".env").write_text("DBT_EMPTY=true\nANOTHER_PROJECTS_KEY=secret\n")
+    monkeypatch.chdir(world.folder)
+    monkeypatch.setenv("DBT_ENGINE_EMPTY", "true")
+    world.load(world.chat())
+    world.grade()
+    world.build_marts()
+    assert world.value("select count(*) from baremo_analytics.fct_evaluations") == 1
+    assert "ANOTHER_PROJECTS_KEY" not in os.environ
 
 
 def test_every_mart_has_a_contract_and_describes_every_column():
