@@ -116,7 +116,7 @@ def write_transcript(
 
 
 def _speaker(message: Message, other_agent: bool) -> str:
-    speaker = "another agent" if other_agent else message.role
+    speaker: str = "another agent" if other_agent else message.role
     if message.step:
         speaker += f", answering form step {quoted(message.step)}"
     if message.tool_name:

@@ -100,7 +100,8 @@ def _connect(source: Source) -> Connection:
         raise UserError(f"{source.url_env} is not set. Set it to postgresql://user:password@host:5432/database.")
     try:
         settings: Row = {"connect_timeout": 10, "application_name": "baremo"} | conninfo_to_dict(url)
-        return psycopg.connect(**settings | {"client_encoding": "UTF8"}, prepare_threshold=None)
+        settings["client_encoding"] = "UTF8"
+        return psycopg.connect(**settings, prepare_threshold=None)
     except psycopg.OperationalError as error:
         # The driver quotes the host and user, and a password with an unescaped @ ends up in the host.
         last = str(error).strip().splitlines()[0].rpartition("failed: ")[2]

@@ -22,7 +22,7 @@ def overview(page: Reading, start: Day = None, end: Day = None) -> Response:
         name: {
             "value": dashboards.headline(connection, span, name),
             "before": dashboards.headline(connection, span.previous, name),
-            "marks": charts.over_time(page, span, dashboards.trend(connection, span, name), say),  # type: ignore[arg-type]
+            "marks": charts.over_time(page, span, dashboards.trend(connection, span, name), say),
         }
         for name, say in sayings.items()
     }
